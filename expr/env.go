@@ -1,0 +1,19 @@
+package expr
+
+import (
+	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/memory"
+)
+
+// Env is what expressions may depend on besides their input.
+type Env struct {
+	Settings settings.Settings
+	// Now is the start of the query, in microseconds since 1970.
+	Now int64
+	// Seed is fixed for a query, and Partition for a task, so that a task that
+	// runs again draws the same random numbers.
+	Seed      int64
+	Partition int
+	// Budget pays for what compiled programs keep between batches, and for folding constants.
+	Budget *memory.Budget
+}

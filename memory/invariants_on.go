@@ -1,0 +1,6 @@
+//go:build invariants
+
+package memory
+
+// Invariants is true under the invariants build tag, which turns on costly checks.
+const Invariants = true

@@ -1,0 +1,127 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const (
+	// pinnedShare caps what cannot be spilled, so that what can has room to work.
+	pinnedShare = 0.4
+	// A holder of less than this share of a limit frees too little by spilling.
+	worthSpillingShare = 1.0 / 32
+)
+
+// MayGrow is an operator's safe point: it reports whether b may take n more
+// bytes. Past the soft limit it logs MEM_CAP_EXCEEDED and has idle holders give
+// memory back. If that is not enough it returns false, and the caller spills.
+func (b *Budget) MayGrow(n int64) bool {
+	if b.alwaysSpill {
+		return false
+	}
+	for {
+		over := b.firstOver(n, func(a *Budget) int64 { return a.soft })
+		if over == nil {
+			return true
+		}
+		used := over.Used() + n
+		if over.reclaimDownTo(over.soft - n) {
+			b.warn(over, used, "spilled buffered rows")
+			continue
+		}
+		small := float64(b.Used()+n) < float64(over.limit)*worthSpillingShare
+		if small && b.firstOver(n, func(a *Budget) int64 { return (a.soft + a.limit) / 2 }) == nil {
+			return true
+		}
+		b.warn(over, used, "spilling")
+		return false
+	}
+}
+
+// warn logs at most once for each budget.
+func (b *Budget) warn(over *Budget, used int64, action string) {
+	if b.warned.Swap(true) {
+		return
+	}
+	query, operator, _ := strings.Cut(b.path(), "/")
+	b.tree.log.Warn("MEM_CAP_EXCEEDED", "query", query, "operator", operator,
+		"used", sizeText(used), "soft_limit", sizeText(over.soft), "limit", sizeText(over.limit), "action", action)
+}
+
+// AlwaysSpill makes MayGrow refuse, in b and its later children, so that tests
+// reach every spilling path. Call it before b is shared.
+func (b *Budget) AlwaysSpill() { b.alwaysSpill = true }
+
+// OnPressure makes b an idle holder: any goroutine that is short of memory may
+// call reclaim to have it free what it can. The caller may be inside one of the
+// holder's own methods, so reclaim must give up if its lock is taken.
+func (b *Budget) OnPressure(reclaim func()) {
+	b.tree.mu.Lock()
+	defer b.tree.mu.Unlock()
+	b.reclaim = reclaim
+}
+
+type idleHolder struct {
+	used    int64
+	reclaim func()
+}
+
+// reclaimDownTo asks the idle holders under b, largest first, until b holds at most target.
+func (b *Budget) reclaimDownTo(target int64) bool {
+	b.tree.mu.Lock()
+	holders := b.idleHolders(nil)
+	b.tree.mu.Unlock()
+	slices.SortFunc(holders, func(x, y idleHolder) int { return cmp.Compare(y.used, x.used) })
+	for _, holder := range holders {
+		if b.Used() <= target {
+			break
+		}
+		holder.reclaim()
+	}
+	return b.Used() <= target
+}
+
+func (b *Budget) idleHolders(holders []idleHolder) []idleHolder {
+	if b.reclaim != nil && b.Used() > 0 {
+		holders = append(holders, idleHolder{b.Used(), b.reclaim})
+	}
+	for child := range b.children {
+		holders = child.idleHolders(holders)
+	}
+	return holders
+}
+
+// Pin reserves the right to hold n bytes that can never be spilled, until b
+// closes. It reports false if the share for such memory is used up.
+func (b *Budget) Pin(n int64) bool {
+	b.tree.mu.Lock()
+	defer b.tree.mu.Unlock()
+	if n > b.pinRoom() {
+		return false
+	}
+	b.pin(n)
+	return true
+}
+
+// PinRoom returns the most that Pin would grant now.
+func (b *Budget) PinRoom() int64 {
+	b.tree.mu.Lock()
+	defer b.tree.mu.Unlock()
+	return b.pinRoom()
+}
+
+func (b *Budget) pinRoom() int64 {
+	room := b.limit
+	for a := b; a != nil; a = a.parent {
+		room = min(room, int64(float64(a.limit)*pinnedShare)-a.pinned)
+	}
+	return room
+}
+
+func (b *Budget) pin(n int64) {
+	b.ownPinned += n
+	for a := b; a != nil; a = a.parent {
+		a.pinned += n
+	}
+}

@@ -1,0 +1,33 @@
+// Package execute maps each plan node to the operator that runs it.
+package execute
+
+import (
+	"fmt"
+
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/operators/rows"
+	"github.com/spillway-sql/spillway/plan"
+)
+
+// Dispatch is the operators.Task.Dispatch of every task.
+func Dispatch(op *operators.Context, node plan.Node, emit operators.Emit) error {
+	switch node := node.(type) {
+	case *plan.Values:
+		return rows.Values(op, node, emit)
+	case *plan.Range:
+		return rows.Range(op, node, emit)
+	case *plan.Filter:
+		return rows.Filter(op, node, emit)
+	case *plan.Project:
+		return rows.Project(op, node, emit)
+	case *plan.Expand:
+		return rows.Expand(op, node, emit)
+	case *plan.Generate:
+		return rows.Generate(op, node, emit)
+	case *plan.Limit:
+		return rows.Limit(op, node, emit)
+	case *plan.Union:
+		return rows.Union(op, node, emit)
+	}
+	return fmt.Errorf("no operator runs a %T", node)
+}

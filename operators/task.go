@@ -1,0 +1,115 @@
+package operators
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/spill"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/keys"
+)
+
+// Emit takes a batch of an operator's output. Drivers call it concurrently,
+// but never two with one Index; rows that are in order all come from one.
+// The batch, and all that the callee allocates from d.Arena, last only until
+// it returns. The callee changes neither the batch nor its vectors.
+// An error stops the producer, which returns it.
+type Emit func(d *Driver, b *vector.Batch) error
+
+// Task is one run of a plan, or of one partition of a fragment, on a worker.
+type Task struct {
+	// Ctx cancels the task.
+	Ctx context.Context
+	// Query holds the settings, the task's budget and its partition.
+	Query *expr.Env
+	// Partitions is the number of tasks in the stage.
+	Partitions int
+	Threads    int
+	Store      *spill.Store
+	// Dispatch runs the operator for a node; see operators/execute.
+	Dispatch func(op *Context, node plan.Node, emit Emit) error
+
+	// KeyFilters holds the runtime filters that joins have published, by ID.
+	KeyFilters Registry[*keys.Set]
+	// Shared holds a function that gives the rows of each running With or Recursive node, by ID.
+	Shared Registry[func(reader *Context, emit Emit) error]
+
+	mu       sync.Mutex
+	profiles map[int]plan.Profile
+}
+
+// Execute runs a whole plan. A panic in it becomes the error.
+func (t *Task) Execute(root plan.Node, emit Emit) (err error) {
+	defer recoverInto(&err)
+	return (&Context{Task: t}).Run(root, emit)
+}
+
+// Run pushes the rows of input, never in an empty batch, into emit.
+func (op *Context) Run(input plan.Node, emit Emit) error {
+	var rows atomic.Int64
+	child := op.Open(input)
+	defer func() { child.Close(rows.Load()) }()
+	return op.Dispatch(child, input, func(d *Driver, b *vector.Batch) error {
+		if b.Len == 0 {
+			return nil
+		}
+		if err := op.Ctx.Err(); err != nil {
+			return context.Cause(op.Ctx)
+		}
+		rows.Add(int64(b.Len))
+		mark, producer := d.Arena.Mark(), d.enter(op)
+		err := emit(d, b)
+		d.enter(producer)
+		d.Arena.Rewind(mark)
+		return err
+	})
+}
+
+// Open returns the context for a run of node. Run calls it; so does an
+// operator that pulls from its input, which must then call Close.
+func (t *Task) Open(node plan.Node) *Context {
+	env := *t.Query
+	env.Budget = t.Query.Budget.Child(reflect.TypeOf(node).Elem().Name(), 0)
+	return &Context{Task: t, Budget: env.Budget, Env: &env, node: node}
+}
+
+// Close frees the operator's memory and records its profile.
+func (op *Context) Close(rows int64) {
+	op.Budget.Close()
+	t, id := op.Task, op.node.Info().ID
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.profiles == nil {
+		t.profiles = map[int]plan.Profile{}
+	}
+	profile := t.profiles[id]
+	profile.Add(plan.Profile{
+		Rows: rows, Time: time.Duration(op.nanos.Load()),
+		PeakBytes: op.Budget.Peak(), SpilledBytes: op.Spilled.Load(), Notes: op.notes,
+	})
+	t.profiles[id] = profile
+}
+
+// Profiles returns what each node took, by node ID, once Execute has returned.
+func (t *Task) Profiles() map[int]plan.Profile { return t.profiles }
+
+// Registry passes values between the operators of a task.
+type Registry[T any] struct{ values sync.Map }
+
+// Set publishes value under id, until the function that it returns is called.
+func (r *Registry[T]) Set(id int, value T) (withdraw func()) {
+	r.values.Store(id, value)
+	return func() { r.values.Delete(id) }
+}
+
+// Get returns the value under id.
+func (r *Registry[T]) Get(id int) (value T, ok bool) {
+	stored, _ := r.values.Load(id)
+	value, ok = stored.(T)
+	return value, ok
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/expr"
+)
+
+// Scan reads a table. In a stage of several tasks, each reads its share.
+type Scan struct {
+	// Output lists the columns that are read, of which Drop are only filtered on.
+	Leaf
+	Drop  []expr.ColumnID
+	Table *catalog.Table
+	// Ordinals gives each Output column's position in Table.Columns.
+	Ordinals []int
+	// Filter, if not nil, is applied exactly. Its terms may run in any order,
+	// except that one which may fail sees only rows that passed those before it.
+	Filter *expr.Expr
+	// KeyFilters may drop rows that a join above would drop.
+	KeyFilters []KeyFilter
+}
+
+// KeyFilter applies the runtime filter with this ID, if a join of the same task has published it.
+type KeyFilter struct {
+	ID     int
+	Column expr.ColumnID
+}
+
+// Columns implements Node.
+func (s *Scan) Columns() []expr.Column { return without(s.Output, s.Drop) }
+
+// Exprs implements Node.
+func (s *Scan) Exprs() []**expr.Expr { return []**expr.Expr{&s.Filter} }
+
+// Values is rows of expressions over no input. One row of no columns is a
+// SELECT without FROM. In a stage of several tasks, only the first gives them.
+type Values struct {
+	Leaf
+	Tuples [][]*expr.Expr
+}
+
+// Exprs implements Node.
+func (v *Values) Exprs() (places []**expr.Expr) {
+	for _, tuple := range v.Tuples {
+		places = append(places, exprPlaces(tuple)...)
+	}
+	return places
+}
+
+// Range is one BIGINT column that counts from Start towards End, exclusive.
+// In a stage of several tasks, each gives its share.
+type Range struct {
+	Leaf
+	Start, End, Step int64
+}
+
+// Count returns the number of rows. Step is never 0.
+func (r *Range) Count() uint64 {
+	switch {
+	case r.Step > 0 && r.End > r.Start:
+		return (uint64(r.End-r.Start)-1)/uint64(r.Step) + 1
+	case r.Step < 0 && r.End < r.Start:
+		return (uint64(r.Start-r.End)-1)/uint64(-r.Step) + 1
+	}
+	return 0
+}
+
+// SharedScan reads the rows of the With or Recursive node above it that has the ID Shared.
+type SharedScan struct {
+	Leaf
+	Shared int
+	// Ordinals gives each Output column's position in those rows.
+	Ordinals []int
+}

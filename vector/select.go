@@ -1,0 +1,153 @@
+package vector
+
+import (
+	"math"
+
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/simd"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// NoRow is the row number for which TakeOrNull gives NULL.
+const NoRow = math.MaxUint32
+
+// Select returns the given rows of v without copying values. It keeps rows.
+func Select(a *Arena, v *Vector, rows []uint32) *Vector {
+	switch v.Form {
+	case Constant:
+		return Repeat(a, v.Base, len(rows))
+	case Dictionary:
+		return Select(a, v.Base, compose(a, v.Codes, rows))
+	}
+	return a.Wrap(Vector{Type: v.Type, Physical: v.Physical, Form: Dictionary, Len: len(rows), Base: v, Codes: rows})
+}
+
+func compose(a *Arena, codes, rows []uint32) []uint32 {
+	composed := memory.Make[uint32](a, len(rows))
+	simd.Gather(composed, codes, rows)
+	return composed
+}
+
+// Take returns the given rows of v as a flat vector.
+func Take(a *Arena, v *Vector, rows []uint32) *Vector { return Flatten(a, Select(a, v, rows)) }
+
+// TakeOrNull is Take with a NULL wherever rows has NoRow.
+func TakeOrNull(a *Arena, v *Vector, rows []uint32) *Vector {
+	if v.Len == 0 {
+		return NewNulls(a, v.Type, len(rows))
+	}
+	present := memory.Make[uint32](a, len(rows))
+	for i, row := range rows {
+		present[i] = min(row, uint32(v.Len-1))
+	}
+	taken := Take(a, v, present)
+	for i, row := range rows {
+		if row == NoRow {
+			taken.SetNull(a, i)
+		}
+	}
+	return taken
+}
+
+// Flatten returns v as a flat vector of its type's own physical type.
+// Strings and the children of arrays and maps are shared, not copied.
+func Flatten(a *Arena, v *Vector) *Vector {
+	v = FlattenNarrow(a, v)
+	if v.Physical == v.Type.Physical() {
+		return v
+	}
+	wide := New(a, v.Type, v.Len)
+	wide.Valid = v.Valid
+	values := Values[decimal.Int128](wide)
+	for i, narrow := range Values[int64](v) {
+		values[i] = decimal.FromInt64(narrow)
+	}
+	return wide
+}
+
+// FlattenNarrow is Flatten for callers that handle narrow decimals.
+func FlattenNarrow(a *Arena, v *Vector) *Vector {
+	if v.Form == Flat {
+		return v
+	}
+	base, codes := v.Base, v.Codes
+	if v.Form == Constant {
+		codes = memory.Zeroed[uint32](a, v.Len)
+	}
+	flat := NewPhysical(a, v.Type, base.Physical, v.Len)
+	GatherData(flat.Data, base, codes)
+	if base.Valid != nil {
+		flat.Valid = memory.Make[uint64](a, Words(v.Len))
+		simd.GatherBits(flat.Valid, base.Valid, codes)
+	}
+	flat.Children = base.Children
+	if base.Physical == types.Fields {
+		flat.Children = make([]*Vector, len(base.Children))
+		for i, child := range base.Children {
+			flat.Children[i] = Take(a, child, codes)
+		}
+	}
+	return flat
+}
+
+// GatherData copies the given rows of a flat vector's Data to dst.
+func GatherData(dst []byte, flat *Vector, rows []uint32) {
+	switch flat.Physical.Width() {
+	case 1:
+		simd.Gather(dst, flat.Data, rows)
+	case 2:
+		gatherAs[uint16](dst, flat.Data, rows)
+	case 4:
+		gatherAs[uint32](dst, flat.Data, rows)
+	case 8:
+		gatherAs[uint64](dst, flat.Data, rows)
+	case 16:
+		gatherAs[[2]uint64](dst, flat.Data, rows)
+	}
+}
+
+func gatherAs[T any](dst, src []byte, rows []uint32) {
+	simd.Gather(memory.Cast[T](dst), memory.Cast[T](src), rows)
+}
+
+// Slice returns n rows of v, starting at from, in v's form and without copying values.
+func Slice(a *Arena, v *Vector, from, n int) *Vector {
+	if n == v.Len {
+		return v
+	}
+	part := a.Wrap(*v)
+	part.Len, part.Identity = n, 0
+	switch v.Form {
+	case Dictionary:
+		part.Codes = v.Codes[from : from+n]
+	case Flat:
+		width := v.Physical.Width()
+		part.Data = v.Data[from*width : (from+n)*width]
+		if v.Valid != nil {
+			part.Valid = memory.Make[uint64](a, Words(n))
+			CopyBits(part.Valid, 0, v.Valid, from, n)
+		}
+		if v.Physical == types.Fields {
+			part.Children = make([]*Vector, len(v.Children))
+			for i, child := range v.Children {
+				part.Children[i] = Slice(a, child, from, n)
+			}
+		}
+	}
+	return part
+}
+
+// TrueRows returns the rows at which a Boolean vector is TRUE.
+func TrueRows(a *Arena, v *Vector) []uint32 {
+	v = Flatten(a, v)
+	flags := Values[int8](v)
+	if v.Valid != nil {
+		flags = append(memory.Make[int8](a, v.Len)[:0], flags...)
+		for i := range v.Valid.Nulls(v.Len) {
+			flags[i] = 0
+		}
+	}
+	rows := memory.Make[uint32](a, v.Len)
+	return rows[:simd.SelectTrue(rows, flags)]
+}
