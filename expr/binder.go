@@ -51,7 +51,7 @@ func (b Binder) Call(name string, args ...*Expr) (*Expr, error) {
 		return nil, sqlerr.At(b.Pos, "WRONG_NUM_ARGS", "`%s` cannot take %d arguments. Usage: %s.", name, len(args), f.Usage)
 	}
 	b.Function = f
-	bound, err := f.Bind(b, args)
+	bound, err := b.bind(args)
 	return bound, sqlerr.Locate(err, b.Pos)
 }
 

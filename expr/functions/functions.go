@@ -1,0 +1,9 @@
+// Package functions registers every built-in function with package expr.
+// Each family is a package below it; import this one for its side effect.
+package functions
+
+import (
+	// Each family registers itself as it is initialised.
+	_ "github.com/spillway-sql/spillway/expr/functions/cast"
+	_ "github.com/spillway-sql/spillway/expr/functions/math"
+)
