@@ -43,6 +43,9 @@ func (d *Driver) enter(op *Context) *Context {
 func (op *Context) Parallel(count int, work func(d *Driver, item int) error) error {
 	var next atomic.Int64
 	var first atomic.Pointer[error]
+	// Drivers of an enclosing pipeline may be waiting for these, which must then keep going.
+	outermost := op.pipelines.Add(1) == 1
+	defer op.pipelines.Add(-1)
 	drive := func(index int) {
 		err := op.drive(index, func(d *Driver) error {
 			mark := d.Arena.Mark()
@@ -54,6 +57,11 @@ func (op *Context) Parallel(count int, work func(d *Driver, item int) error) err
 					return err
 				}
 				d.Arena.Rewind(mark)
+				if outermost && next.Load() < int64(count) {
+					running := d.enter(nil)
+					op.Slots.takeTurns(op.Ctx)
+					d.enter(running)
+				}
 			}
 			return nil
 		})
@@ -62,11 +70,18 @@ func (op *Context) Parallel(count int, work func(d *Driver, item int) error) err
 		}
 	}
 	var others sync.WaitGroup
+	allTaken := make(chan struct{})
 	for index := 1; index < min(count, op.Threads); index++ {
-		others.Go(func() { drive(index) })
+		others.Go(func() {
+			if op.Slots.acquire(allTaken) {
+				defer op.Slots.release()
+				drive(index)
+			}
+		})
 	}
 	drive(0)
-	others.Wait()
+	close(allTaken)
+	_ = op.Slots.Await(func() error { others.Wait(); return nil })
 	if err := first.Load(); err != nil {
 		return *err
 	}

@@ -30,6 +30,7 @@ type Task struct {
 	// Partitions is the number of tasks in the stage.
 	Partitions int
 	Threads    int
+	Slots      *Slots
 	Store      *spill.Store
 	// Dispatch runs the operator for a node; see operators/execute.
 	Dispatch func(op *Context, node plan.Node, emit Emit) error
@@ -39,12 +40,18 @@ type Task struct {
 	// Shared holds a function that gives the rows of each running With or Recursive node, by ID.
 	Shared Registry[func(reader *Context, emit Emit) error]
 
-	mu       sync.Mutex
-	profiles map[int]plan.Profile
+	// pipelines counts the calls of Parallel under way.
+	pipelines atomic.Int32
+	mu        sync.Mutex
+	profiles  map[int]plan.Profile
 }
 
 // Execute runs a whole plan. A panic in it becomes the error.
 func (t *Task) Execute(root plan.Node, emit Emit) (err error) {
+	if !t.Slots.acquire(t.Ctx.Done()) {
+		return context.Cause(t.Ctx)
+	}
+	defer t.Slots.release()
 	defer recoverInto(&err)
 	return (&Context{Task: t}).Run(root, emit)
 }
