@@ -1,0 +1,140 @@
+package decimal
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Errors of Parse.
+var (
+	ErrSyntax = errors.New("decimal: not a number")
+	// ErrRange is for a number that has over MaxDigits digits at the scale asked for.
+	ErrRange = errors.New("decimal: too many digits")
+	// ErrHuge is for a number that has over MaxDigits digits before its point.
+	ErrHuge = errors.New("decimal: too large for any scale")
+)
+
+// appendDigits appends the digits of x's magnitude, padded with zeros to at least width.
+func appendDigits(dst []byte, x Int128, width int) []byte {
+	m := magnitude(x)
+	if m[1] != 0 {
+		high, low := m.divWord(uint64(Pow10[wordDigits]))
+		dst = appendDigits(dst, Int128{high[0], int64(high[1])}, width-wordDigits)
+		return appendDigits(dst, Int128{Lo: low}, wordDigits)
+	}
+	var buffer [20]byte
+	digits := strconv.AppendUint(buffer[:0], m[0], 10)
+	for range width - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits...)
+}
+
+// Append appends x, which has the given scale, in plain notation.
+func Append(dst []byte, x Int128, scale int) []byte {
+	if x.Hi < 0 {
+		dst = append(dst, '-')
+	}
+	dst = appendDigits(dst, x, scale+1)
+	if scale > 0 {
+		point := len(dst) - scale
+		dst = append(dst[:point+1], dst[point:]...)
+		dst[point] = '.'
+	}
+	return dst
+}
+
+// AppendScientific is Append, but with an exponent for numbers below 1e-6, as BigDecimal.toString has.
+func AppendScientific(dst []byte, x Int128, scale int) []byte {
+	var buffer [MaxDigits + 1]byte
+	fraction := len(appendDigits(buffer[:0], x, 1)) - 1
+	if fraction-scale >= -6 {
+		return Append(dst, x, scale)
+	}
+	return strconv.AppendInt(append(Append(dst, x, fraction), 'E'), int64(fraction-scale), 10)
+}
+
+// Format is Append as a string.
+func Format(x Int128, scale int) string { return string(Append(nil, x, scale)) }
+
+// Parse reads a number such as -1.5 or 2E3 at the given scale, rounding HalfUp.
+func Parse(s string, scale int) (Int128, error) {
+	negative := strings.HasPrefix(s, "-")
+	if negative || strings.HasPrefix(s, "+") {
+		s = s[1:]
+	}
+	// The number is m * 10^exponent. One digit past MaxDigits decides any rounding.
+	var m uint256
+	var exponent, kept, end int
+	point, digits := false, false
+	for ; end < len(s); end++ {
+		digit := uint64(s[end] - '0')
+		if s[end] == '.' && !point {
+			point = true
+			continue
+		} else if digit > 9 {
+			break
+		}
+		if digits = true; point {
+			exponent--
+		}
+		switch {
+		case kept > MaxDigits:
+			exponent++
+		case kept >= wordDigits:
+			m, _ = m.mulWord(10)
+			m = m.add(uint256{digit})
+			kept++
+		case kept > 0 || digit > 0:
+			m[0] = m[0]*10 + digit
+			kept++
+		}
+	}
+	if end < len(s) {
+		written, err := strconv.ParseInt(s[end+1:], 10, 32)
+		digits = digits && s[end]|' ' == 'e' && err == nil
+		exponent += int(written)
+	}
+	switch {
+	case !digits:
+		return Int128{}, ErrSyntax
+	case kept == 0:
+		return Int128{}, nil
+	case kept+exponent > MaxDigits:
+		return Int128{}, ErrHuge
+	}
+	m, _ = m.scaleUp(exponent + scale)
+	x, ok := m.scaleDown(-exponent-scale, HalfUp, negative).signed(negative)
+	if !ok {
+		return Int128{}, ErrRange
+	}
+	return x, nil
+}
+
+// ToFloat64 returns the double nearest to x, which has the given scale.
+func ToFloat64(x Int128, scale int) float64 {
+	// One division of exact operands rounds once.
+	if m := x.Abs(); m.Hi == 0 && m.Lo <= 1<<53 && scale <= 22 {
+		return float64(int64(x.Lo)) / math.Pow10(scale)
+	}
+	return toFloat(x, scale, 64)
+}
+
+// ToFloat32 returns the float nearest to x, which has the given scale.
+func ToFloat32(x Int128, scale int) float32 { return float32(toFloat(x, scale, 32)) }
+
+func toFloat(x Int128, scale, bitSize int) float64 {
+	var buffer [MaxDigits + 4]byte
+	f, _ := strconv.ParseFloat(string(Append(buffer[:0], x, scale)), bitSize)
+	return f
+}
+
+// FromFloat64 returns the shortest digits that identify f at the given scale,
+// rounded HalfUp, and whether f is finite and fits.
+func FromFloat64(f float64, scale int) (Int128, bool) {
+	var buffer [32]byte
+	x, err := Parse(string(strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)), scale)
+	return x, err == nil
+}
