@@ -10,6 +10,7 @@ import (
 	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/operators/execute"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/spill/spilltest"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/vectortest"
 )
@@ -17,13 +18,14 @@ import (
 // Row is one row of a result.
 type Row = []vector.Value
 
-// NewTask returns a task with two threads, default settings and limit bytes of memory.
+// NewTask returns a task with two threads, default settings, a spill store and limit bytes of memory.
 func NewTask(t vectortest.Cleaner, limit int64) *operators.Task {
 	return &operators.Task{
 		Ctx:        context.Background(),
 		Query:      &expr.Env{Settings: settings.Default(), Budget: vectortest.Budget(t, limit)},
 		Partitions: 1,
 		Threads:    2,
+		Store:      spilltest.Store(t),
 		Dispatch:   execute.Dispatch,
 	}
 }

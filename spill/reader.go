@@ -1,0 +1,128 @@
+package spill
+
+import (
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/codec"
+)
+
+// Reader gives rows of one partition. It is for one goroutine. Every reader of
+// a partition finds the same order, which for one writer's rows is that of writing.
+//
+// A reader works on its own copy of a page, so that it pins nothing in the spool.
+type Reader struct {
+	spool *Spool
+	pages []shardPage
+	// buffer is held from the first read to the end; unread is a part of it.
+	buffer, unread []byte
+}
+
+type shardPage struct {
+	shard *shard
+	page  *page
+}
+
+// NewReader returns a reader of all of a partition.
+func (s *Spool) NewReader(partition int) *Reader {
+	r := &Reader{spool: s}
+	for _, shard := range s.allShards() {
+		pages := shard.partitions[partition].pages
+		for i := range pages {
+			r.pages = append(r.pages, shardPage{shard, &pages[i]})
+		}
+	}
+	return r
+}
+
+// Split returns readers of consecutive small parts of a partition, for drivers to share out.
+func (s *Spool) Split(partition int) (parts []*Reader) {
+	for pages := s.NewReader(partition).pages; len(pages) > 0; {
+		n, _ := leading(pages, 2*s.pageBytes)
+		parts, pages = append(parts, &Reader{spool: s, pages: pages[:n]}), pages[n:]
+	}
+	return parts
+}
+
+// Read passes all of a partition to emit, rewinding a after each batch.
+func (s *Spool) Read(a *vector.Arena, partition int, emit func(*vector.Batch) error) error {
+	return s.NewReader(partition).Each(a, emit)
+}
+
+// leading returns how many of pages fit in limit bytes, at least one, and their size.
+func leading(pages []shardPage, limit int) (n, size int) {
+	for ; n < len(pages) && (n == 0 || size+pages[n].page.size <= limit); n++ {
+		size += pages[n].page.size
+	}
+	return n, size
+}
+
+// Each passes the remaining rows to emit, rewinding a after each batch, and closes r.
+func (r *Reader) Each(a *vector.Arena, emit func(*vector.Batch) error) error {
+	defer r.Close()
+	for mark := a.Mark(); ; a.Rewind(mark) {
+		b, err := r.Next(a)
+		if b == nil {
+			return err
+		}
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+}
+
+// Next returns at most vector.BatchRows rows as flat vectors, or nil at the
+// end. They are valid until r is next used or a is rewound.
+func (r *Reader) Next(a *vector.Arena) (*vector.Batch, error) {
+	if err := r.fill(); len(r.unread) == 0 {
+		return nil, err
+	}
+	length, err := codec.Cut(r.unread, vector.BatchRows, 2*r.spool.pageBytes)
+	if err != nil {
+		return nil, err
+	}
+	blocks := r.unread[:length]
+	r.unread = r.unread[length:]
+	return codec.Decode(a, r.spool.columns, blocks)
+}
+
+// NextBlocks returns about a page of rows still encoded, for codec.Decode or
+// Writer.WriteBlocks, or nil at the end. They are valid until r is next used.
+func (r *Reader) NextBlocks() ([]byte, error) {
+	err := r.fill()
+	blocks := r.unread
+	r.unread = nil
+	return blocks, err
+}
+
+// fill loads more pages if none is left unread.
+func (r *Reader) fill() (err error) {
+	if len(r.unread) > 0 {
+		return nil
+	}
+	if r.unread = nil; len(r.pages) == 0 {
+		r.Close()
+		return nil
+	}
+	budget := r.spool.budget
+	n, size := leading(r.pages, r.spool.pageBytes)
+	if size > cap(r.buffer) || cap(r.buffer) > r.spool.pageBytes {
+		budget.Free(r.buffer)
+		if r.buffer, err = budget.TryAlloc(size); err != nil {
+			return err
+		}
+	}
+	at := 0
+	for _, p := range r.pages[:n] {
+		if err := p.shard.copyPage(r.buffer[at:at+p.page.size], p.page, budget); err != nil {
+			return err
+		}
+		at += p.page.size
+	}
+	r.pages, r.unread = r.pages[n:], r.buffer[:size]
+	return nil
+}
+
+// Close frees the memory of a reader that has not reached its end. It must come before the spool's Close, if at all.
+func (r *Reader) Close() {
+	r.spool.budget.Free(r.buffer)
+	r.pages, r.buffer, r.unread = nil, nil, nil
+}
