@@ -1,0 +1,193 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/source"
+)
+
+// Directory is a catalog.Resolver that offers each file or subfolder of a known
+// format in a data folder as a table of its name. It is safe for concurrent use.
+type Directory struct{ root string }
+
+// NewDirectory returns the resolver for dataDir, which has no named tables if that is empty.
+func NewDirectory(dataDir string) *Directory { return &Directory{dataDir} }
+
+// candidate is an entry of the data folder that may be a table.
+type candidate struct{ name, path string }
+
+func (d *Directory) candidates() ([]candidate, error) {
+	if d.root == "" {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(d.root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, sqlerr.New("PATH_NOT_FOUND", "The data folder %s does not exist.", d.root)
+	} else if err != nil {
+		return nil, source.Failed(d.root, err)
+	}
+	var found []candidate
+	for _, entry := range entries {
+		if name := entry.Name(); !isHidden(name) {
+			_, stem := formatByName(name)
+			found = append(found, candidate{stem, filepath.Join(d.root, name)})
+		}
+	}
+	return found, nil
+}
+
+// format returns the format of the candidate's first file that has one, or "".
+func (c candidate) format() (format string, err error) {
+	err = walk(c.path, func(path string) bool {
+		format, _ = formatByName(path)
+		return format == ""
+	})
+	return format, err
+}
+
+// Table implements catalog.Resolver.
+func (d *Directory) Table(name string) (*catalog.Table, error) {
+	candidates, err := d.candidates()
+	if err != nil {
+		return nil, err
+	}
+	var table *catalog.Table
+	var path string
+	for _, c := range candidates {
+		if !strings.EqualFold(c.name, name) {
+			continue
+		}
+		switch format, err := c.format(); {
+		case err != nil:
+			return nil, err
+		case format == "":
+		case table != nil:
+			return nil, sqlerr.New("AMBIGUOUS_REFERENCE", "Table `%s` could be %s or %s. Rename one of them.", name, path, c.path)
+		default:
+			table, path = &catalog.Table{Name: c.name, Format: format}, c.path
+		}
+	}
+	if table == nil {
+		return nil, nil
+	}
+	return load(table, []string{path})
+}
+
+// TableNames implements catalog.Resolver.
+func (d *Directory) TableNames() ([]string, error) {
+	candidates, err := d.candidates()
+	var names []string
+	for _, c := range candidates {
+		// An entry that cannot be listed is no table here; naming it gives the reason.
+		if format, _ := c.format(); format != "" {
+			names = append(names, c.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// Path implements catalog.Resolver. path is a file, a folder or a glob.
+func (d *Directory) Path(format, path string) (*catalog.Table, error) {
+	if format = strings.ToLower(format); formats[format] == nil {
+		return nil, nil
+	}
+	roots := []string{strings.TrimPrefix(path, "file:")}
+	if _, err := os.Stat(roots[0]); errors.Is(err, fs.ErrNotExist) {
+		// A malformed pattern matches nothing.
+		roots, _ = filepath.Glob(roots[0])
+		roots = slices.DeleteFunc(roots, func(match string) bool { return isHidden(filepath.Base(match)) })
+	}
+	if len(roots) == 0 {
+		return nil, sqlerr.New("PATH_NOT_FOUND", "Path does not exist: %s.", path)
+	}
+	return load(&catalog.Table{Name: path, Format: format}, roots)
+}
+
+// load fills in the files of a table from all that lie at or under roots, and its columns from them.
+func load(table *catalog.Table, roots []string) (*catalog.Table, error) {
+	var paths []string
+	for _, root := range roots {
+		absolute, err := filepath.Abs(root)
+		if err != nil {
+			return nil, source.Failed(root, err)
+		}
+		err = walk(absolute, func(path string) bool {
+			paths = append(paths, path)
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(paths) == 0 {
+		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "There are no %s files in %s.", table.Format, table.Name)
+	}
+	for i, path := range paths {
+		file, err := source.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		table.Files = append(table.Files, file)
+		described, err := describe(table, i)
+		if err != nil {
+			return nil, err
+		}
+		if table.Columns, err = mergeFields(table.Columns, described.Columns()); err != nil {
+			return nil, sqlerr.New("CANNOT_MERGE_SCHEMAS", "%s does not match the files before it: %v.", path, err)
+		}
+	}
+	return table, nil
+}
+
+// walk calls visit on each regular file at or under path, in order of name and
+// following links, until it returns false. The system's limit on links in a path ends a cycle.
+func walk(path string, visit func(path string) bool) error {
+	for pending := []string{path}; len(pending) > 0; {
+		path, pending = pending[len(pending)-1], pending[:len(pending)-1]
+		info, err := os.Stat(path)
+		if err != nil {
+			return source.Failed(path, err)
+		}
+		if info.Mode().IsRegular() && !visit(path) {
+			break
+		}
+		if !info.IsDir() {
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return source.Failed(path, err)
+		}
+		for _, entry := range slices.Backward(entries) {
+			if !isHidden(entry.Name()) {
+				pending = append(pending, filepath.Join(path, entry.Name()))
+			}
+		}
+	}
+	return nil
+}
+
+// isHidden follows Spark, for which a partition folder such as _k=1 is visible.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+}
+
+// formatByName returns the format that a file's name shows, or "", and the name without that ending.
+func formatByName(name string) (format, stem string) {
+	for format, f := range formats {
+		for _, extension := range f.Extensions() {
+			if cut := len(name) - len(extension); cut > 0 && strings.EqualFold(name[cut:], extension) {
+				return format, name[:cut]
+			}
+		}
+	}
+	return "", name
+}

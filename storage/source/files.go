@@ -1,0 +1,73 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+)
+
+// clockTick is longer than the step of file systems' clocks. A file changed
+// this recently can change again without getting another time stamp.
+const clockTick = 20 * time.Millisecond
+
+// Stat returns the current version of the file at path.
+func Stat(path string) (catalog.File, error) {
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return catalog.File{}, Failed(path, err)
+	}
+	file := catalog.File{Path: path, Size: stat.Size, Version: stamp(&stat)}
+	if now := time.Now(); now.Sub(time.Unix(stat.Ctim.Unix())).Abs() < clockTick {
+		file.Version += fmt.Sprint(now.UnixNano())
+	}
+	return file, nil
+}
+
+// stamp includes the change time, which tools that keep the modification time cannot set.
+func stamp(stat *unix.Stat_t) string {
+	return fmt.Sprintf("%x.%x.%x.", stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
+}
+
+// Contents is an open file.
+type Contents interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Open opens a file, unless it has changed since it was listed.
+func Open(file catalog.File) (Contents, error) {
+	opened, err := os.Open(file.Path)
+	if err != nil {
+		return nil, Failed(file.Path, err)
+	}
+	var stat unix.Stat_t
+	if err = unix.Fstat(int(opened.Fd()), &stat); err == nil && !strings.HasPrefix(file.Version, stamp(&stat)) {
+		err = errors.New("it changed while the query ran")
+	}
+	if err != nil {
+		_ = opened.Close() // nothing was written
+		return nil, Failed(file.Path, err)
+	}
+	return opened, nil
+}
+
+// Failed returns the error for a file that cannot be read. place is its path,
+// perhaps followed by a position in it.
+func Failed(place string, cause error) error {
+	if _, ok := errors.AsType[*sqlerr.Error](cause); ok {
+		return cause
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = pathError.Err
+	}
+	return sqlerr.New("FAILED_READ_FILE", "Cannot read %s: %v.", place, cause)
+}

@@ -1,0 +1,89 @@
+// Package source is the interface behind which every table format sits.
+//
+// A file is cut into parts, such as Parquet's row groups, which are read
+// independently. A Reader moves a window of rows through a part and decodes only
+// the columns and rows that it is asked for. Formats know nothing of filters:
+// they describe their data, and operators/scan draws the conclusions.
+package source
+
+import (
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// Format is a way of storing tables.
+type Format interface {
+	// Extensions lists the endings of its files' names, in lower case and with the dot.
+	Extensions() []string
+	// Describe reads a file's metadata.
+	Describe(file catalog.File) (File, error)
+	// NewReader returns a reader that draws on budget until that is closed.
+	NewReader(budget *memory.Budget) Reader
+}
+
+// File is the metadata of one version of a file. It never changes, and holds nothing open.
+type File interface {
+	Columns() []types.Field
+	Parts() int
+	// Rows returns the size of a part, or an estimate if the format does not record it.
+	Rows(part int) int64
+	Summary(part, column int) Summary
+	// Footprint is about how many bytes of the Go heap the metadata takes.
+	Footprint() int
+}
+
+// Summary is what is known of some rows of a column without reading them.
+// The zero Summary knows nothing.
+type Summary struct {
+	// If Bounded, all values but NULL and NaN lie from Min to Max, which need not occur.
+	Bounded  bool
+	Min, Max vector.Value
+	// NoNulls and OnlyNulls are certain when true.
+	NoNulls, OnlyNulls bool
+	// Nulls, Distinct and Bytes (the stored size before compression) are
+	// estimates, and 0 if unknown.
+	Nulls, Distinct, Bytes int64
+}
+
+// Zone summarises the rows of a part from where the zone before it ends, up to End.
+type Zone struct {
+	End int64
+	Summary
+}
+
+// Dictionary lists the values of a column in one part.
+type Dictionary struct {
+	// Values is flat and has an Identity, or is nil if there is no dictionary.
+	// It lasts until the next Start.
+	Values *vector.Vector
+	// Complete says that every row of the part, NULLs included, is among Values.
+	Complete bool
+}
+
+// Absent is the column number that Reader.Start ignores.
+const Absent = -1
+
+// Reader reads parts, one after another. It is for one goroutine.
+// Its methods name a column by its position in the list given to Start.
+type Reader interface {
+	// Start puts an empty window before the first row of a part.
+	Start(file File, part int, columns []int) error
+	// Next moves the window to the rows that follow it, at most limit of them, and
+	// returns how many; 0 at the end. Rows that are never Read cost next to nothing.
+	Next(limit int) (int, error)
+	// Read returns the given ascending rows of the window, at least one, or all for
+	// nil. It is called at most once for a column and a window, and the vector lasts
+	// until Next. If coded is set, the vector has the part's Dictionary as its base
+	// where it can; otherwise only strings and binaries do.
+	Read(a *vector.Arena, column int, rows []uint32, coded bool) (*vector.Vector, error)
+	// Dictionary returns a column's dictionary, using a for scratch.
+	Dictionary(a *vector.Arena, column int) (Dictionary, error)
+	// Zones returns summaries finer than the part's, if there are any.
+	Zones(column int) ([]Zone, error)
+	// MayContain is false only if none of values, which are not NULL, is in the part.
+	MayContain(column int, values []vector.Value) (bool, error)
+	// Close closes what the reader has open.
+	Close()
+}
