@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	listenPatience = 30 * time.Second
+	listenPoll     = 20 * time.Millisecond
+	// registrationPause lets workers that already listen register with their coordinator.
+	registrationPause = time.Second
+)
+
+// Spillway says how to run Spillway.
+type Spillway struct {
+	// Binary is the spillway program. A cluster needs coordinator and worker beside it.
+	Binary string
+	// Settings are key=value pairs to SET in each session.
+	Settings []string
+	// Workers is how many worker processes share the limits. Zero means embedded.
+	Workers int
+}
+
+// Build compiles the checkout that holds the working directory into dir, and sets Binary.
+func (s *Spillway) Build(dir string) error {
+	build := exec.Command("go", "build", "-C", "..", "-o", dir+"/", "./cmd/spillway")
+	if s.Workers > 0 {
+		build.Args = append(build.Args, "./cmd/coordinator", "./cmd/worker")
+	}
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building Spillway (run from bench/, or pass --binary): %w\n%s", err, output)
+	}
+	s.Binary = filepath.Join(dir, "spillway")
+	return nil
+}
+
+// Start starts Spillway over the tables in the folder data.
+func (s Spillway) Start(data string, limits Limits) (*Engine, error) {
+	e, err := newEngine(limits)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"sql", "--format", "report", "--keep-going", "--home", filepath.Join(e.dir, "home")}
+	if s.Workers == 0 {
+		args = append(append(args, "--data", data), limitFlags(limits, 1)...)
+	} else {
+		var address string
+		address, err = s.startCluster(e, data, limits)
+		args = append(args, "--connect", address)
+	}
+	e.command = func() *exec.Cmd { return exec.Command(s.Binary, args...) }
+	e.send = func(w io.Writer, statement string) error {
+		_, err := io.WriteString(w, strings.TrimRight(statement, "; \n")+"\n;\n")
+		return err
+	}
+	for _, setting := range s.Settings {
+		e.setup = append(e.setup, "SET "+setting)
+	}
+	e.setup = append(e.setup, "SELECT 1")
+	if err == nil {
+		err = e.start()
+	}
+	if err != nil {
+		e.Close()
+		return nil, fmt.Errorf("starting Spillway: %w", err)
+	}
+	return e, nil
+}
+
+func limitFlags(limits Limits, processes int) []string {
+	return []string{
+		"--threads", strconv.Itoa(max(1, limits.Threads/processes)),
+		"--memory", fmt.Sprintf("%dMiB", limits.Memory/uint64(processes)>>20),
+	}
+}
+
+// startCluster returns the coordinator's address.
+func (s Spillway) startCluster(e *Engine, data string, limits Limits) (string, error) {
+	address, err := s.startServer(e, "coordinator", "--data", data)
+	if err != nil {
+		return "", err
+	}
+	for range s.Workers {
+		if _, err := s.startServer(e, "worker", append(limitFlags(limits, s.Workers), "--coordinator", address)...); err != nil {
+			return "", err
+		}
+	}
+	time.Sleep(registrationPause)
+	return address, nil
+}
+
+// startServer returns the server's address once it listens there.
+func (s Spillway) startServer(e *Engine, program string, args ...string) (string, error) {
+	address, err := freeAddress()
+	if err != nil {
+		return "", err
+	}
+	home := filepath.Join(e.dir, program+strconv.Itoa(len(e.cluster)))
+	args = append(args, "--listen", address, "--http", "127.0.0.1:0", "--home", home)
+	server, err := startProcess(exec.Command(filepath.Join(filepath.Dir(s.Binary), program), args...), e.dir)
+	if err != nil {
+		return "", err
+	}
+	e.cluster = slices.Insert(e.cluster, 0, server) // Workers stop before their coordinator.
+	for deadline := time.Now().Add(listenPatience); time.Now().Before(deadline); {
+		select {
+		case <-server.exited:
+			return "", fmt.Errorf("%s: %w", program, server.obituary(0))
+		case <-time.After(listenPoll):
+		}
+		if connection, err := net.Dial("tcp", address); err == nil {
+			return address, connection.Close()
+		}
+	}
+	return "", errors.New(program + " does not listen on " + address)
+}
+
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}

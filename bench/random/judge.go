@@ -1,0 +1,93 @@
+package random
+
+import (
+	"regexp"
+	"sync"
+
+	"github.com/spillway-sql/spillway/bench/answer"
+	"github.com/spillway-sql/spillway/bench/engine"
+	"github.com/spillway-sql/spillway/bench/random/sqlgen"
+)
+
+// verdict is what became of a query.
+type verdict struct {
+	// kind groups like verdicts. It is one of the constants below, or else the gist of Spillway's error.
+	kind   string
+	detail error
+}
+
+const (
+	agreed = "same answer"
+	// unanswered and disputed queries say nothing about Spillway.
+	unanswered = "DuckDB gave no answer"
+	disputed   = "DuckDB agrees once its optimizer is off"
+	wrong      = "different answer"
+)
+
+func (v verdict) isDifference() bool {
+	return v.kind != agreed && v.kind != unanswered && v.kind != disputed
+}
+
+// judge puts queries to one pair of engines.
+type judge struct {
+	spillway, duck *engine.Engine
+}
+
+func (j judge) try(seed uint64, found *findings) {
+	query := sqlgen.New(seed)
+	v := j.decide(query)
+	if !found.count(seed, v) {
+		return
+	}
+	// Each attempt to shrink a query that hangs would cost the whole timeout.
+	if v.kind != engine.TimedOut {
+		query.Shrink(func() bool {
+			attempt := j.decide(query)
+			if attempt.kind != v.kind {
+				return false
+			}
+			v = attempt
+			return true
+		})
+	}
+	found.show(seed, query, v)
+}
+
+func (j judge) decide(query sqlgen.Query) verdict {
+	duckSQL := query.SQL(sqlgen.DuckDB)
+	var want answer.Result
+	var both sync.WaitGroup
+	both.Go(func() { want = j.duck.Run(duckSQL) })
+	got := j.spillway.Run(query.SQL(sqlgen.Spark))
+	both.Wait()
+	switch {
+	case want.Error != nil:
+		return verdict{unanswered, want.Error}
+	case got.Error != nil:
+		return verdict{gist(got.Error), got.Error}
+	}
+	rules := answer.Rules{Ordered: query.Ordered()}
+	difference := answer.Compare(got, want, rules)
+	if difference == nil {
+		return verdict{kind: agreed}
+	}
+	j.duck.Run("PRAGMA disable_optimizer")
+	want = j.duck.Run(duckSQL)
+	j.duck.Run("PRAGMA enable_optimizer")
+	if want.Error == nil && answer.Compare(got, want, rules) == nil {
+		return verdict{disputed, difference}
+	}
+	return verdict{wrong, difference}
+}
+
+// particulars matches the names and numbers that differ between errors of one cause.
+var particulars = regexp.MustCompile("(?s)`.*?`|\".*?\"|\\(.*\\)|[0-9]+|\n.*")
+
+func gist(failure *answer.Error) string {
+	const length = 70
+	if failure.Condition == engine.TimedOut {
+		return engine.TimedOut
+	}
+	message := []rune(particulars.ReplaceAllString(failure.Message, "_"))
+	return failure.Condition + " " + string(message[:min(length, len(message))])
+}

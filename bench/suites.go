@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spillway-sql/spillway/bench/answer"
+	"github.com/spillway-sql/spillway/bench/engine"
+	"github.com/spillway-sql/spillway/bench/race"
+	"github.com/spillway-sql/spillway/bench/suite"
+)
+
+// generatorMemory is in bytes. Generating has a limit of its own, as --memory may be tiny.
+const generatorMemory = 4 << 30
+
+// raceFlags says what to race, and how often.
+type raceFlags struct {
+	engineFlags
+	dataRoot  string
+	scale     float64
+	queries   []string
+	runs      int
+	checkOnly bool
+}
+
+func (f *raceFlags) register(cmd *cobra.Command) {
+	f.engineFlags.register(cmd, 10*time.Minute)
+	flags := cmd.Flags()
+	flags.StringVar(&f.dataRoot, "data-root", "data", "where generated data is kept, in folders such as tpch-sf1")
+	flags.Float64Var(&f.scale, "scale", 1, "the TPC scale factor")
+	flags.StringSliceVar(&f.queries, "queries", nil, "the queries to run, such as 1,6,q9 (default: all)")
+	flags.IntVar(&f.runs, "runs", 3, "timed runs of each query, after one to warm up; the best counts")
+	flags.BoolVar(&f.checkOnly, "check-only", false, "run each query once and check its answer")
+}
+
+func (f *raceFlags) race(cmd *cobra.Command, tables suite.TPC, queries []suite.Query, spark map[string]answer.Result) (err error) {
+	r := race.Race{Limits: f.limits, Spark: spark, Runs: f.runs}
+	if f.runs < 1 || f.scale <= 0 {
+		return errors.New("--runs and --scale must be positive")
+	}
+	if f.checkOnly {
+		r.Runs = 0
+	}
+	if r.Queries, err = suite.Pick(queries, f.queries); err != nil {
+		return err
+	}
+	if r.Data, err = tables.Data(f.dataRoot, f.scale, engine.Limits{Threads: f.limits.Threads, Memory: generatorMemory}); err != nil {
+		return err
+	}
+	return f.withSpillway(func(spillway engine.Spillway) error {
+		r.Spillway = spillway
+		return r.Run(cmd.OutOrStdout())
+	})
+}
+
+func tpcCommand(benchmark suite.TPC) *cobra.Command {
+	var flags raceFlags
+	var answers string
+	cmd := &cobra.Command{
+		Use:   benchmark.Name,
+		Short: "Race the " + benchmark.Name + " queries",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			queries, err := benchmark.Queries(flags.limits)
+			if err != nil {
+				return err
+			}
+			var spark map[string]answer.Result
+			if answers != "" {
+				if spark, err = answer.ReadSpark(filepath.Join(answers, benchmark.Label(flags.scale)+".jsonl")); err != nil {
+					return fmt.Errorf("--answers: %w", err)
+				}
+			}
+			return flags.race(cmd, benchmark, queries, spark)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&answers, "answers", "", "a folder with Spark's answers, such as "+benchmark.Label(1)+".jsonl (default: compare with DuckDB's)")
+	return cmd
+}
+
+func fileCommand() *cobra.Command {
+	var flags raceFlags
+	var tables string
+	cmd := &cobra.Command{
+		Use:     "file FILE",
+		Aliases: []string{"spill"},
+		Short:   "Race the queries of a SQL file, such as ones that spill",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			i := slices.IndexFunc(suite.Benchmarks, func(b suite.TPC) bool { return b.Name == tables })
+			if i < 0 {
+				return fmt.Errorf("--tables must be tpch or tpcds, not %q", tables)
+			}
+			queries, err := suite.ReadFile(args[0])
+			if err != nil {
+				return err
+			}
+			return flags.race(cmd, suite.Benchmarks[i], queries, nil)
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&tables, "tables", "tpcds", "the benchmark whose tables the queries read")
+	return cmd
+}
