@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"context"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -50,8 +49,8 @@ func (op *Context) Parallel(count int, work func(d *Driver, item int) error) err
 		err := op.drive(index, func(d *Driver) error {
 			mark := d.Arena.Mark()
 			for item := int(next.Add(1) - 1); item < count && first.Load() == nil; item = int(next.Add(1) - 1) {
-				if op.Ctx.Err() != nil {
-					return context.Cause(op.Ctx)
+				if err := op.Cancelled(); err != nil {
+					return err
 				}
 				if err := work(d, item); err != nil {
 					return err

@@ -56,6 +56,15 @@ func (t *Task) Execute(root plan.Node, emit Emit) (err error) {
 	return (&Context{Task: t}).Run(root, emit)
 }
 
+// Cancelled returns why the task was cancelled, or nil. Run and Parallel check
+// it; so must a loop that can go long without emitting.
+func (t *Task) Cancelled() error {
+	if t.Ctx.Err() == nil {
+		return nil
+	}
+	return context.Cause(t.Ctx)
+}
+
 // Run pushes the rows of input, never in an empty batch, into emit.
 func (op *Context) Run(input plan.Node, emit Emit) error {
 	var rows atomic.Int64
@@ -65,8 +74,8 @@ func (op *Context) Run(input plan.Node, emit Emit) error {
 		if b.Len == 0 {
 			return nil
 		}
-		if err := op.Ctx.Err(); err != nil {
-			return context.Cause(op.Ctx)
+		if err := op.Cancelled(); err != nil {
+			return err
 		}
 		rows.Add(int64(b.Len))
 		mark, producer := d.Arena.Mark(), d.enter(op)

@@ -22,7 +22,7 @@ func (b *Batch) Select(a *Arena, rows []uint32) *Batch {
 			continue
 		}
 		if codes == nil || &codes[0] != &v.Codes[0] {
-			codes, composed = v.Codes, compose(a, v.Codes, rows)
+			codes, composed = v.Codes, Pick(a, v.Codes, rows)
 		}
 		selected.Columns[i] = Select(a, v.Base, composed)
 	}

@@ -61,6 +61,19 @@ func (b Bitmap) Nulls(n int) func(yield func(int) bool) {
 	}
 }
 
+// SetRows returns the positions of the set bits among the first n.
+func (b Bitmap) SetRows(a *Arena, n int) []uint32 {
+	rows, count := Sequence(a, 0, n), 0
+	if b == nil {
+		return rows
+	}
+	for i := range uint(n) {
+		rows[count] = uint32(i)
+		count += int(b[i/64] >> (i % 64) & 1)
+	}
+	return rows[:count]
+}
+
 // CopyBits copies n bits of src, starting at from, to dst, starting at to.
 // A nil src has every bit set.
 func CopyBits(dst Bitmap, to int, src Bitmap, from, n int) {

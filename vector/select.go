@@ -18,15 +18,16 @@ func Select(a *Arena, v *Vector, rows []uint32) *Vector {
 	case Constant:
 		return Repeat(a, v.Base, len(rows))
 	case Dictionary:
-		return Select(a, v.Base, compose(a, v.Codes, rows))
+		return Select(a, v.Base, Pick(a, v.Codes, rows))
 	}
 	return a.Wrap(Vector{Type: v.Type, Physical: v.Physical, Form: Dictionary, Len: len(rows), Base: v, Codes: rows})
 }
 
-func compose(a *Arena, codes, rows []uint32) []uint32 {
-	composed := memory.Make[uint32](a, len(rows))
-	simd.Gather(composed, codes, rows)
-	return composed
+// Pick returns values[rows[0]], values[rows[1]], ….
+func Pick[T any](a *Arena, values []T, rows []uint32) []T {
+	picked := memory.Make[T](a, len(rows))
+	simd.Gather(picked, values, rows)
+	return picked
 }
 
 // Take returns the given rows of v as a flat vector.
@@ -148,6 +149,11 @@ func TrueRows(a *Arena, v *Vector) []uint32 {
 			flags[i] = 0
 		}
 	}
-	rows := memory.Make[uint32](a, v.Len)
+	return FlaggedRows(a, flags)
+}
+
+// FlaggedRows returns the positions of the flags that are 1. The others are 0.
+func FlaggedRows(a *Arena, flags []int8) []uint32 {
+	rows := memory.Make[uint32](a, len(flags))
 	return rows[:simd.SelectTrue(rows, flags)]
 }

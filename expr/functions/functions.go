@@ -4,6 +4,7 @@ package functions
 
 import (
 	// Each family registers itself as it is initialised.
+	_ "github.com/spillway-sql/spillway/expr/functions/aggregate"
 	_ "github.com/spillway-sql/spillway/expr/functions/cast"
 	_ "github.com/spillway-sql/spillway/expr/functions/math"
 )

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/operators/aggregate"
+	"github.com/spillway-sql/spillway/operators/join"
 	"github.com/spillway-sql/spillway/operators/rows"
 	"github.com/spillway-sql/spillway/plan"
 )
@@ -26,6 +28,10 @@ func Dispatch(op *operators.Context, node plan.Node, emit operators.Emit) error 
 		return rows.Generate(op, node, emit)
 	case *plan.Limit:
 		return rows.Limit(op, node, emit)
+	case *plan.Aggregate:
+		return aggregate.Run(op, node, emit)
+	case *plan.Join:
+		return join.Run(op, node, emit)
 	case *plan.Union:
 		return rows.Union(op, node, emit)
 	}

@@ -1,0 +1,192 @@
+// Package aggregate runs hash aggregation.
+//
+// Each driver groups its rows in a table of its own. Tables that stay small
+// are merged at the end. One that outgrows the caches or the budget hands its
+// groups, as states, to hash partitions in a spool, which spills as need be;
+// each partition is then merged by itself, and split again if it is too large.
+package aggregate
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const (
+	// seed makes an aggregation's partitions independent of those of the operators around it.
+	seed = 0xA66
+	// A partition is split again at most maxDepth times, into resplitFanOut parts.
+	maxDepth      = 6
+	resplitFanOut = 16
+	// Tables with fewer groups than this are merged on one driver, however many there are.
+	serialMergeGroups = 1 << 15
+	// emitPartGroups is how many groups a driver emits at a time.
+	emitPartGroups = 1 << 15
+)
+
+// aggregator is one run of an aggregation. Between its stages, groups travel
+// as batches of states: the keys, and then each call's state columns.
+type aggregator struct {
+	op   *operators.Context
+	node *plan.Aggregate
+	emit operators.Emit
+
+	keyTypes, stateTypes []types.Type
+	// stateStarts gives each call's first column in a batch of states, and then the width.
+	stateStarts []int
+
+	partitionsOnce sync.Once
+	partitions     *operators.Partitions
+}
+
+// Run runs a plan.Aggregate.
+func Run(op *operators.Context, node *plan.Aggregate, emit operators.Emit) error {
+	g := &aggregator{op: op, node: node, emit: emit, keyTypes: expr.Types(plan.BoundExprs(node.Keys))}
+	g.stateTypes = slices.Clone(g.keyTypes)
+	for _, call := range node.Calls {
+		g.stateStarts = append(g.stateStarts, len(g.stateTypes))
+		g.stateTypes = append(g.stateTypes, call.Call.Function().StateTypes(call.Call)...)
+	}
+	g.stateStarts = append(g.stateStarts, len(g.stateTypes))
+	defer func() {
+		if g.partitions != nil {
+			g.partitions.Close()
+		}
+	}()
+
+	consumers := operators.NewLocal(op, g.newConsumer)
+	err := op.Run(node.Input, func(d *operators.Driver, b *vector.Batch) error {
+		c, err := consumers.Get(d)
+		if err != nil {
+			return err
+		}
+		return c.consume(d, b)
+	})
+	if err != nil {
+		return err
+	}
+	var tables []*table
+	for _, c := range consumers.All() {
+		tables = append(tables, c.table)
+	}
+	return g.finish(tables)
+}
+
+// handOn takes states that leave a driver's table before the input has ended.
+func (g *aggregator) handOn(d *operators.Driver, states *vector.Batch) error {
+	if g.node.Phase == plan.Partial {
+		return g.emit(d, states)
+	}
+	g.partitionsOnce.Do(func() { g.partitions = g.op.NewPartitions(g.stateTypes, g.op.FanOut(), seed) })
+	return g.write(g.partitions, d, states)
+}
+
+func (g *aggregator) write(to *operators.Partitions, d *operators.Driver, states *vector.Batch) error {
+	return to.Write(d, states, states.Columns[:len(g.keyTypes)])
+}
+
+func (g *aggregator) finish(tables []*table) error {
+	if len(tables) == 0 {
+		empty, err := g.newTable()
+		if err != nil {
+			return err
+		}
+		tables = append(tables, empty)
+	}
+	slices.SortFunc(tables, func(x, y *table) int { return cmp.Compare(y.len(), x.len()) })
+	if g.partitions == nil && g.mergesSerially(tables) {
+		return g.mergeAndEmit(tables[0], tables[1:])
+	}
+	err := g.op.Parallel(len(tables), func(d *operators.Driver, i int) error {
+		defer tables[i].close()
+		return tables[i].states(d, g.handOn)
+	})
+	if err != nil || g.partitions == nil {
+		return err
+	}
+	if err := g.partitions.FinishWriting(); err != nil {
+		return err
+	}
+	return g.op.Parallel(g.partitions.Count, func(d *operators.Driver, p int) error {
+		return g.mergePartition(d, g.partitions, p, 1)
+	})
+}
+
+// mergesSerially reports whether folding the other tables into the first, on
+// one driver, fits and is quicker than partitioning all on every driver.
+func (g *aggregator) mergesSerially(tables []*table) bool {
+	if len(tables) == 1 || len(g.keyTypes) == 0 {
+		return true
+	}
+	others := 0
+	for _, t := range tables[1:] {
+		others += t.len()
+	}
+	quicker := others <= serialMergeGroups ||
+		g.node.Phase != plan.Partial && others*g.op.Threads <= 2*(others+tables[0].len())
+	return quicker && tables[0].mayGrow(others)
+}
+
+func (g *aggregator) mergeAndEmit(into *table, others []*table) error {
+	for _, other := range others {
+		err := g.op.Serial(func(d *operators.Driver) error { return other.states(d, into.merge) })
+		if other.close(); err != nil {
+			return err
+		}
+	}
+	groups := into.len()
+	return g.op.Parallel((groups+emitPartGroups-1)/emitPartGroups, func(d *operators.Driver, part int) error {
+		return into.read(d, part*emitPartGroups, min((part+1)*emitPartGroups, groups), g.node.Phase != plan.Partial, g.emit)
+	})
+}
+
+func (g *aggregator) mergePartition(d *operators.Driver, from *operators.Partitions, p, depth int) error {
+	if from.Rows(p) == 0 {
+		return nil
+	}
+	t, err := g.newTable()
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	// What the table cannot hold goes to parts.
+	var parts *operators.Partitions
+	toParts := func(d *operators.Driver, states *vector.Batch) error { return g.write(parts, d, states) }
+	err = from.Read(d.Arena, p, func(states *vector.Batch) error {
+		if t.len() > 1 && depth <= maxDepth && !t.mayGrow(states.Len) {
+			if parts == nil {
+				g.op.Note("split a partition again")
+				parts = g.op.NewPartitions(g.stateTypes, resplitFanOut, seed+uint64(depth))
+			}
+			if err := t.drain(d, toParts); err != nil {
+				return err
+			}
+		}
+		return t.merge(d, states)
+	})
+	if from.Drop(p); err != nil {
+		return err
+	}
+	if parts == nil {
+		return t.read(d, 0, t.len(), true, g.emit)
+	}
+	defer parts.Close()
+	if err := t.drain(d, toParts); err != nil {
+		return err
+	}
+	if err := parts.Flush(d); err != nil {
+		return err
+	}
+	for part := range parts.Count {
+		if err := g.mergePartition(d, parts, part, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}

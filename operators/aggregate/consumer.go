@@ -1,0 +1,192 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
+)
+
+const (
+	// A hash table of more bytes than this misses the caches too often to beat partitioning.
+	cachedTableBytes = 24 << 20
+	// From this many groups on, a table whose older half gets no more rows is handed on.
+	staleTableGroups = 1 << 15
+	// After a table that hardly reduced its rows, this many times as many skip grouping.
+	bypassFactor = 16
+)
+
+// consumer takes one driver's input rows.
+type consumer struct {
+	*aggregator
+	table *table
+	// program gives the keys and then the unfiltered calls' arguments or, in the Final phase, the states.
+	program  *expr.Program
+	plain    callSet
+	filtered []filteredCalls
+
+	// rows counts the rows in the table, and bypass those that are yet to skip it.
+	rows, bypass int
+}
+
+// callSet is some calls and the arguments of all of them.
+type callSet struct {
+	calls []int
+	args  []*expr.Expr
+}
+
+// filteredCalls is the calls that have one filter.
+type filteredCalls struct {
+	callSet
+	filter    *expr.Expr
+	predicate *expr.Predicate
+	program   *expr.Program
+}
+
+func (g *aggregator) newConsumer() (c *consumer, err error) {
+	c = &consumer{aggregator: g}
+	for i, call := range g.node.Calls {
+		set, args := &c.plain, call.Call.Args
+		if g.node.Phase == plan.Final {
+			args = expr.Refs(call.State)
+		} else if call.Filter != nil {
+			set = c.filteredBy(call.Filter)
+		}
+		set.calls, set.args = append(set.calls, i), append(set.args, args...)
+	}
+	input, env := g.node.Input.Columns(), g.op.Env
+	if c.program, err = expr.Compile(env, input, slices.Concat(plan.BoundExprs(g.node.Keys), c.plain.args)...); err != nil {
+		return nil, err
+	}
+	for i := range c.filtered {
+		f := &c.filtered[i]
+		if f.predicate, err = expr.CompilePredicate(env, input, f.filter); err != nil {
+			return nil, err
+		}
+		if f.program, err = expr.Compile(env, input, f.args...); err != nil {
+			return nil, err
+		}
+	}
+	c.table, err = g.newTable()
+	return c, err
+}
+
+func (c *consumer) filteredBy(filter *expr.Expr) *callSet {
+	at := slices.IndexFunc(c.filtered, func(f filteredCalls) bool { return f.filter.Equal(filter) })
+	if at < 0 || filter.IsVolatile() {
+		at, c.filtered = len(c.filtered), append(c.filtered, filteredCalls{filter: filter})
+	}
+	return &c.filtered[at].callSet
+}
+
+func (c *consumer) consume(d *operators.Driver, b *vector.Batch) error {
+	a, t := d.Arena, c.table
+	columns, err := c.program.Eval(a, b)
+	if err != nil {
+		return err
+	}
+	if c.bypass > 0 {
+		c.bypass -= b.Len
+		return c.handOnUngrouped(d, b, columns)
+	}
+	ids := t.assign(a, columns[:len(c.keyTypes)], b.Len)
+	if err := c.accumulate(a, ids, b, columns); err != nil {
+		return err
+	}
+	if c.rows += b.Len; t.groups == nil || !c.isFull(ids) {
+		return nil
+	}
+	if t.len() > c.rows*3/4 {
+		c.bypass = c.rows * bypassFactor
+	}
+	c.rows = 0
+	return t.drain(d, c.handOn)
+}
+
+// isFull reports whether the table should be handed on, given the groups of the last batch.
+func (c *consumer) isFull(ids []uint32) bool {
+	t := c.table
+	if !t.mayGrow(len(ids)) {
+		return true
+	}
+	if t.len() < staleTableGroups {
+		return false
+	}
+	oldest, _ := simd.MinMax(memory.Cast[int32](memory.Bytes(ids)))
+	stale := int(oldest) > t.len()/2 && len(ids) >= vector.BatchRows/4
+	return stale && !c.fitsEstimate() || t.budget.Used() > cachedTableBytes && !t.groups.InArray() && t.len() > c.rows/4
+}
+
+// fitsEstimate reports whether the planner expects so few groups that all will stay in cache.
+func (c *consumer) fitsEstimate() bool {
+	t, expected := c.table, c.node.Rows
+	return float64(t.len()) < 2*expected && expected*float64(t.budget.Used())/float64(t.len()) < cachedTableBytes
+}
+
+// handOnUngrouped makes each row a group of its own.
+func (c *consumer) handOnUngrouped(d *operators.Driver, b *vector.Batch, columns []*vector.Vector) error {
+	if c.node.Phase == plan.Final {
+		return c.handOn(d, &vector.Batch{Columns: columns, Len: b.Len})
+	}
+	a, t := d.Arena, c.table
+	t.resize(b.Len)
+	defer t.resize(0)
+	if err := c.accumulate(a, vector.Sequence(a, 0, b.Len), b, columns); err != nil {
+		return err
+	}
+	states := slices.Clone(columns[:len(c.keyTypes)])
+	for _, accumulator := range t.accumulators {
+		states = append(states, accumulator.State(a, 0, b.Len)...)
+	}
+	return c.handOn(d, &vector.Batch{Columns: states, Len: b.Len})
+}
+
+// accumulate adds the rows of b, for which program gave columns, to the groups ids.
+func (c *consumer) accumulate(a *vector.Arena, ids []uint32, b *vector.Batch, columns []*vector.Vector) error {
+	if c.node.Phase == plan.Final {
+		return c.table.mergeInto(a, ids, &vector.Batch{Columns: columns, Len: b.Len})
+	}
+	if err := c.update(a, c.plain.calls, ids, columns[len(c.keyTypes):], b.Len); err != nil {
+		return err
+	}
+	mark := a.Mark()
+	for _, f := range c.filtered {
+		a.Rewind(mark)
+		passed, err := f.predicate.Select(a, b)
+		if err != nil {
+			return err
+		}
+		if len(passed) == 0 {
+			continue
+		}
+		args, err := f.program.Eval(a, b.Filter(a, passed))
+		if err != nil {
+			return err
+		}
+		var passedIDs []uint32
+		if ids != nil {
+			passedIDs = vector.Pick(a, ids, passed)
+		}
+		if err := c.update(a, f.calls, passedIDs, args, len(passed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *consumer) update(a *vector.Arena, calls []int, ids []uint32, args []*vector.Vector, n int) error {
+	mark := a.Mark()
+	for _, call := range calls {
+		count := len(c.node.Calls[call].Call.Args)
+		if err := c.table.accumulators[call].Update(a, ids, args[:count], n); err != nil {
+			return err
+		}
+		args = args[count:]
+		a.Rewind(mark)
+	}
+	return nil
+}

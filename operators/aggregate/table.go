@@ -1,0 +1,147 @@
+package aggregate
+
+import (
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/keys"
+)
+
+// table is groups and the states of their calls.
+type table struct {
+	*aggregator
+	budget *memory.Budget
+	// groups is nil without keys: there is then always one group.
+	groups       *keys.Groups
+	accumulators []expr.Accumulator
+}
+
+func (g *aggregator) newTable() (*table, error) {
+	t := &table{aggregator: g}
+	return t, t.open()
+}
+
+func (t *table) open() error {
+	t.budget, t.accumulators = t.op.Budget.Child("groups", 0), nil
+	if len(t.keyTypes) > 0 {
+		t.groups = keys.NewGroups(t.budget, t.keyTypes, t.op.Env.Settings.CollideHashes)
+	}
+	for _, call := range t.node.Calls {
+		accumulator, err := call.Call.Function().Accumulate(call.Call, t.op.Env, t.budget)
+		if err != nil {
+			return err
+		}
+		t.accumulators = append(t.accumulators, accumulator)
+	}
+	t.resize(t.len())
+	return nil
+}
+
+func (t *table) close() { t.budget.Close() }
+
+func (t *table) len() int {
+	if t.groups == nil {
+		return 1
+	}
+	return t.groups.Len()
+}
+
+func (t *table) resize(groups int) {
+	for _, accumulator := range t.accumulators {
+		accumulator.Resize(groups)
+	}
+}
+
+// mayGrow is the safe point before rows more rows. Columns and the hash table
+// grow by doubling, and hold the old and the new for a moment.
+func (t *table) mayGrow(rows int) bool {
+	used := t.budget.Used()
+	return t.len()+rows < maxGroups && t.budget.MayGrow(used+used*int64(rows)/int64(max(t.len(), rows, 1)))
+}
+
+// maxGroups keeps group numbers within 31 bits.
+const maxGroups = 1 << 30
+
+// assign returns the group of each row of key, or nil without keys.
+func (t *table) assign(a *vector.Arena, key []*vector.Vector, n int) []uint32 {
+	if t.groups == nil {
+		return nil
+	}
+	ids := t.groups.Assign(a, &vector.Batch{Columns: key, Len: n})
+	t.resize(t.groups.Len())
+	return ids
+}
+
+// merge adds a batch of states.
+func (t *table) merge(d *operators.Driver, states *vector.Batch) error {
+	return t.mergeInto(d.Arena, t.assign(d.Arena, states.Columns[:len(t.keyTypes)], states.Len), states)
+}
+
+func (t *table) mergeInto(a *vector.Arena, ids []uint32, states *vector.Batch) error {
+	mark := a.Mark()
+	for i, accumulator := range t.accumulators {
+		if err := accumulator.Merge(a, ids, states.Columns[t.stateStarts[i]:t.stateStarts[i+1]], states.Len); err != nil {
+			return err
+		}
+		a.Rewind(mark)
+	}
+	return nil
+}
+
+// read emits the groups from from up to to, with their results or else their states.
+func (t *table) read(d *operators.Driver, from, to int, results bool, emit operators.Emit) error {
+	a := d.Arena
+	mark := a.Mark()
+	for size := t.batchGroups(); from < to; from += size {
+		out := &vector.Batch{Len: min(size, to-from)}
+		if t.groups != nil {
+			out = t.groups.Keys().Slice(a, from, out.Len)
+		}
+		for _, accumulator := range t.accumulators {
+			if !results {
+				out.Columns = append(out.Columns, accumulator.State(a, from, out.Len)...)
+				continue
+			}
+			result, err := accumulator.Result(a, from, out.Len)
+			if err != nil {
+				return err
+			}
+			out.Columns = append(out.Columns, result)
+		}
+		if err := emit(d, out); err != nil {
+			return err
+		}
+		a.Rewind(mark)
+	}
+	return nil
+}
+
+// batchBytes bounds a batch of groups with large keys or states.
+const batchBytes = 1 << 20
+
+func (t *table) batchGroups() int {
+	if t.budget.Used() <= batchBytes {
+		return t.op.Env.Settings.BatchRows
+	}
+	// An array of few groups is large too, but no part of a batch.
+	bytes := t.budget.Used()
+	if t.groups != nil {
+		bytes -= t.groups.IndexBytes()
+	}
+	return int(min(int64(t.op.Env.Settings.BatchRows), int64(t.len())*batchBytes/max(bytes, 1)+1))
+}
+
+// states emits every group's state.
+func (t *table) states(d *operators.Driver, emit operators.Emit) error {
+	return t.read(d, 0, t.len(), false, emit)
+}
+
+// drain emits every group's state, and starts again with no groups and no memory.
+func (t *table) drain(d *operators.Driver, emit operators.Emit) error {
+	err := t.states(d, emit)
+	if t.close(); err != nil {
+		return err
+	}
+	return t.open()
+}

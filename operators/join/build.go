@@ -1,0 +1,131 @@
+package join
+
+import (
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/keys"
+)
+
+const (
+	// A table of this size is always allowed, so that every join makes progress.
+	minTableBytes = 256 << 10
+	// Row numbers are 32 bits.
+	maxTableRows = 1 << 30
+)
+
+// forceBlocks is the value of debug.force_join_step that goes down both steps.
+const forceBlocks = "blocks"
+
+// tableBytes estimates the peak size of a table whose columns, which grow by doubling, take columnBytes.
+func tableBytes(columnBytes, rows int64) int64 {
+	return columnBytes*3/2 + rows*keys.IndexBytesPerRow
+}
+
+// build collects the right side: in columns while it fits, and then in a spool.
+type build struct {
+	j      *joiner
+	budget *memory.Budget
+
+	mu       sync.Mutex
+	rows     *vector.BatchBuilder
+	pinned   int64
+	overflow *partitioner
+}
+
+func (j *joiner) newBuild() *build {
+	budget := j.op.Budget.Child("table", 0)
+	j.rightHasRows, j.rightHasNull = false, false
+	return &build{j: j, budget: budget, rows: vector.NewBatchBuilder(budget, j.right.types)}
+}
+
+func (b *build) add(d *operators.Driver, batch *vector.Batch) error {
+	// Gathering happens outside the lock.
+	flat := &vector.Batch{Len: batch.Len}
+	for _, column := range batch.Columns {
+		flat.Columns = append(flat.Columns, vector.Flatten(d.Arena, column))
+	}
+	overflow, err := b.hold(d, flat)
+	if overflow == nil || err != nil {
+		return err
+	}
+	return overflow.add(d, flat)
+}
+
+// hold keeps batch in memory, or returns the spool that must take it.
+func (b *build) hold(d *operators.Driver, batch *vector.Batch) (*partitioner, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	j := b.j
+	j.rightHasRows = true
+	if j.isNullAware() && batch.Columns[j.right.keys[0]].Valid.CountValid(batch.Len) < batch.Len {
+		j.rightHasNull = true
+	}
+	if b.overflow != nil || b.rows.Len() > 0 && !b.fits(batch.Len) || j.startsPartitioned() {
+		return b.stepDown(d)
+	}
+	b.rows.Append(d.Arena, batch)
+	return nil, nil
+}
+
+func (j *joiner) startsPartitioned() bool {
+	return j.node.Strategy == plan.ShuffledHash && j.op.Partitions == 1 || j.op.Env.Settings.ForceJoinStep != ""
+}
+
+func (b *build) fits(more int) bool {
+	rows := b.rows.Len() + more
+	need := tableBytes(b.budget.Used(), int64(rows))
+	if need <= max(b.pinned, minTableBytes) {
+		return true
+	}
+	if rows > maxTableRows || need > b.j.room || !b.budget.MayGrow(need-b.budget.Used()) || !b.budget.Pin(need-b.pinned) {
+		b.j.op.Note("stepped down to partitions: the right side outgrew %s", humanize.IBytes(uint64(b.budget.Used())))
+		return false
+	}
+	b.pinned = need
+	return true
+}
+
+// stepDown moves what is held to a spool, once.
+func (b *build) stepDown(d *operators.Driver) (*partitioner, error) {
+	if b.overflow != nil {
+		return b.overflow, nil
+	}
+	b.overflow = b.j.newPartitioner(&b.j.right, b.j.fanOut(), 0)
+	defer b.budget.Close()
+	return b.overflow, b.j.op.EmitAll(d, b.rows.Batch(), b.overflow.add)
+}
+
+func (b *build) close() {
+	b.budget.Close()
+	if b.overflow != nil {
+		b.overflow.Close()
+	}
+}
+
+// publishFilters offers the keys of rows to the scans on the left side, until withdraw is called.
+func (j *joiner) publishFilters(budget *memory.Budget, rows *vector.Batch) (withdraw func(), err error) {
+	filters := j.node.Publish
+	if j.node.Strategy == plan.SortMerge {
+		// The table has only a range of the keys, and the left side has been read.
+		filters = nil
+	}
+	withdrawals := make([]func(), len(filters))
+	err = j.op.Parallel(len(filters), func(d *operators.Driver, i int) error {
+		set := keys.NewSet(budget, d.Arena, rows.Columns[j.right.keys[filters[i].Key]])
+		withdrawals[i] = j.op.KeyFilters.Set(filters[i].ID, set)
+		return nil
+	})
+	return func() {
+		for _, withdraw := range withdrawals {
+			if withdraw != nil {
+				withdraw()
+			}
+		}
+	}, err
+}

@@ -1,0 +1,220 @@
+package keys
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const (
+	// Packed keys of up to smallArrayBits index a plain array. Those of up to
+	// largeArrayBits do once it would be not much larger than the hash table.
+	smallArrayBits = 16
+	largeArrayBits = 23
+	arrayPerSlot   = 16
+)
+
+// field is one key column's bits in a packed word: 0 for NULL, else value-lo+1.
+type field struct {
+	lo           int64
+	width, shift int
+}
+
+func (f field) mask() uint64 { return 1<<f.width - 1 }
+
+// hi is the greatest value that fits.
+func (f field) hi() int64 {
+	if room := f.mask() - 1; room <= uint64(math.MaxInt64-f.lo) {
+		return f.lo + int64(room)
+	}
+	return math.MaxInt64
+}
+
+// widened returns a field for f's values and those from lo to hi.
+func (f field) widened(lo, hi int64) field {
+	if f.width > 0 && lo >= f.lo && hi <= f.hi() {
+		return f
+	}
+	downwards := f.width > 0 && lo < f.lo
+	if f.width > 0 {
+		lo, hi = min(lo, f.lo), max(hi, f.hi())
+	}
+	span := uint64(hi - lo)
+	if span >= 1<<63 {
+		return field{width: 65}
+	}
+	if lo > 0 && uint64(lo) <= span/4 {
+		// Keys that begin near zero usually reach it.
+		lo, span, downwards = 0, uint64(hi), false
+	}
+	grown := field{lo: lo, width: bits.Len64(span + 1)}
+	if spare := grown.mask() - 1 - span; downwards {
+		grown.lo -= int64(min(spare, uint64(lo)+1<<63))
+	}
+	return grown
+}
+
+// packedMap numbers keys of integer columns by packing them into one word. It
+// learns the columns' ranges as it goes, and repacks when one is passed.
+type packedMap struct {
+	budget *memory.Budget
+	fields []field
+	width  int
+	count  int
+	// Entries are a key's number plus 1. They lie in array if it is not nil, else in table.
+	array []uint32
+	table wordMap
+}
+
+func newPackedMap(budget *memory.Budget, columns int) *packedMap {
+	return &packedMap{budget: budget, fields: make([]field, columns)}
+}
+
+// bounded is a flat integer column and the range of its values; lo > hi if all are NULL.
+type bounded struct {
+	*vector.Vector
+	lo, hi int64
+}
+
+func withBounds(a *vector.Arena, v *vector.Vector) bounded {
+	v = vector.FlattenNarrow(a, v)
+	lo, hi, _ := Bounds(v)
+	return bounded{v, lo, hi}
+}
+
+// assign is wordMap.assign for keys. It reports false if they no longer fit in a word.
+func (m *packedMap) assign(a *vector.Arena, ids []uint32, columns []bounded) (fresh []uint32, ok bool) {
+	if !m.fit(columns, m.count+len(ids)) {
+		return nil, false
+	}
+	words := memory.Zeroed[uint64](a, len(ids))
+	for c, column := range columns {
+		f := m.fields[c]
+		pack(a, words, column.Vector, f.lo, 1<<f.shift)
+	}
+	fresh = memory.Make[uint32](a, len(ids))
+	if m.array != nil {
+		fresh = assignInArray(m.array, ids, fresh, words, uint32(m.count))
+	} else {
+		fresh = m.table.assign(ids, fresh, words, uint32(m.count))
+	}
+	m.count += len(fresh)
+	return fresh, true
+}
+
+func assignInArray(array, ids, fresh []uint32, words []uint64, count uint32) []uint32 {
+	ids = ids[:len(words)]
+	// This loop has no branch, so its cache misses overlap.
+	var missing uint32
+	for i, word := range words {
+		id := *simd.At(array, uint32(word)) - 1
+		ids[i] = id
+		missing |= id
+	}
+	if missing != vector.NoRow {
+		return nil
+	}
+	next := count
+	for i, word := range words {
+		entry := simd.At(array, uint32(word))
+		value, isNew := *entry, uint32(simd.Flag(*entry == 0))
+		*simd.At(fresh, next-count) = uint32(i)
+		next += isNew
+		value |= next & -isNew
+		*entry, ids[i] = value, value-1
+	}
+	return fresh[:next-count]
+}
+
+// pack adds (value-lo+1)*stride to the word of each row that is not NULL.
+func pack(a *vector.Arena, words []uint64, v *vector.Vector, lo int64, stride uint64) {
+	if v.Physical == types.Int32 {
+		packValues(words, vector.Values[int32](v), v.Valid, lo-1, stride)
+	} else {
+		packValues(words, Integers(a, v), v.Valid, lo-1, stride)
+	}
+}
+
+func packValues[T int32 | int64](words []uint64, values []T, valid vector.Bitmap, base int64, stride uint64) {
+	words = words[:len(values)]
+	for i, value := range values {
+		words[i] += uint64(int64(value)-base) * stride
+	}
+	for i := range valid.Nulls(len(values)) {
+		words[i] -= uint64(int64(values[i])-base) * stride
+	}
+}
+
+// fit makes room for entries keys, and for the values of columns.
+func (m *packedMap) fit(columns []bounded, entries int) bool {
+	fields, width, changed := make([]field, len(columns)), 0, false
+	for c, column := range columns {
+		f := m.fields[c]
+		if column.lo <= column.hi {
+			f = f.widened(column.lo, column.hi)
+		}
+		f.shift = width
+		fields[c], width, changed = f, width+f.width, changed || f != m.fields[c]
+	}
+	if width > 64 {
+		return false
+	}
+	inArray := width <= smallArrayBits || width <= largeArrayBits && 1<<width <= arrayPerSlot*slotsFor(entries)
+	if changed || inArray && m.array == nil {
+		m.repack(fields, width, inArray, entries)
+	} else if m.array == nil {
+		m.table.reserve(m.budget, entries)
+	}
+	return true
+}
+
+func (m *packedMap) repack(fields []field, width int, inArray bool, entries int) {
+	old := *m
+	m.fields, m.width, m.array, m.table = fields, width, nil, wordMap{}
+	if inArray {
+		m.array = memory.Zeroed[uint32](m.budget, 1<<width)
+	} else {
+		m.table = newWordMap(m.budget, entries)
+	}
+	move := func(word uint64, entry uint32) {
+		var moved uint64
+		for c, f := range old.fields {
+			if code := word >> f.shift & f.mask(); code != 0 {
+				moved |= (code + uint64(f.lo-fields[c].lo)) << fields[c].shift
+			}
+		}
+		if inArray {
+			m.array[moved] = entry
+		} else {
+			m.table.put(moved, entry)
+		}
+	}
+	for word, entry := range old.array {
+		if entry != 0 {
+			move(uint64(word), entry)
+		}
+	}
+	for i := range old.table.slots {
+		if s := &old.table.slots[i]; s.entry != 0 {
+			move(s.word(), s.entry)
+		}
+	}
+	old.release()
+}
+
+func (m *packedMap) bytes() int64 {
+	if m == nil {
+		return 0
+	}
+	return int64(len(memory.Bytes(m.array)) + len(memory.Bytes(m.table.slots)))
+}
+
+func (m *packedMap) release() {
+	memory.Release(m.budget, m.array)
+	m.table.release(m.budget)
+	m.array = nil
+}
