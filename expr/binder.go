@@ -19,6 +19,8 @@ type Binder struct {
 	Function *Function
 	// Target is the type to which the cast being bound converts.
 	Target types.Type
+	// Order is the WITHIN GROUP clause of the call being bound.
+	Order []SortKey
 }
 
 // NewBinder returns a binder in the mode of env's settings.
@@ -49,6 +51,9 @@ func (b Binder) Call(name string, args ...*Expr) (*Expr, error) {
 	}
 	if len(args) < f.MinArgs || f.MaxArgs != Variadic && len(args) > f.MaxArgs {
 		return nil, sqlerr.At(b.Pos, "WRONG_NUM_ARGS", "`%s` cannot take %d arguments. Usage: %s.", name, len(args), f.Usage)
+	}
+	if len(b.Order) > 0 && !f.TakesOrder {
+		return nil, sqlerr.At(b.Pos, "INVALID_SQL_SYNTAX", "`%s` does not take WITHIN GROUP.", name)
 	}
 	b.Function = f
 	bound, err := b.bind(args)

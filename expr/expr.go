@@ -63,6 +63,12 @@ type Expr struct {
 	Pos sqlerr.Pos
 }
 
+// SortKey is one term of an ordering.
+type SortKey struct {
+	Expr                   *Expr
+	Descending, NullsFirst bool
+}
+
 // Names of the calls that the planner recognises or makes. Binding gives both
 // sides of a comparison, and all branches of a conditional, one type.
 const (

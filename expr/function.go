@@ -45,6 +45,8 @@ type Function struct {
 	// Bind checks the arguments, casts them and returns b.Result(…), or any
 	// other expression that means the same.
 	Bind func(b Binder, args []*Expr) (*Expr, error)
+	// TakesOrder says that Bind reads Binder.Order, and clears it before it binds other calls.
+	TakesOrder bool
 	// LambdaParams returns the parameter types of a lambda with arity
 	// parameters that follows the arguments before.
 	LambdaParams func(before []*Expr, arity int) ([]types.Type, error)

@@ -64,10 +64,7 @@ type Binding struct {
 }
 
 // SortKey is one term of an ordering.
-type SortKey struct {
-	Expr                   *expr.Expr
-	Descending, NullsFirst bool
-}
+type SortKey = expr.SortKey
 
 // Walk calls visit on n and then on each node below it.
 func Walk(n Node, visit func(Node)) {

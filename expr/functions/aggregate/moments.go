@@ -29,8 +29,7 @@ func init() {
 
 		statistic("covar_samp", "y, x", "The sample covariance.", func(c *comoments) (float64, bool) { return c.xy / (c.n - 1), c.n > 1 }),
 		statistic("covar_pop", "y, x", "The population covariance.", func(c *comoments) (float64, bool) { return c.xy / c.n, c.n > 0 }),
-		statistic("regr_avgx", "y, x", "The mean of x where neither is NULL.", func(c *comoments) (float64, bool) { return c.meanX, c.n > 0 }),
-		statistic("regr_avgy", "y, x", "The mean of y where neither is NULL.", func(c *comoments) (float64, bool) { return c.meanY, c.n > 0 }),
+		pairedMean("regr_avgy", "y", 0), pairedMean("regr_avgx", "x", 1),
 		statistic("regr_sxx", "y, x", "The sum of the squared deviations of x.", func(c *comoments) (float64, bool) { return c.xx, c.n > 0 }),
 		statistic("regr_syy", "y, x", "The sum of the squared deviations of y.", func(c *comoments) (float64, bool) { return c.yy, c.n > 0 }),
 		statistic("regr_sxy", "y, x", "The sum of the products of the deviations.", func(c *comoments) (float64, bool) { return c.xy, c.n > 0 }),
@@ -49,14 +48,21 @@ func init() {
 			Bind: coerce.Then(func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) { return b.Call(expr.Count, args...) }, coerce.Numeric),
 		},
 		correlation(),
+		statistic("corr_spread", "", "", func(c *comoments) (float64, bool) { return math.Sqrt(c.xx * c.yy), c.n > 1 }),
 	)
+}
+
+func pairedMean(name, of string, position int) *expr.Function {
+	return &expr.Function{
+		Name: name, Usage: name + "(y, x)", Summary: "The mean of " + of + " where neither is NULL.", MinArgs: 2, MaxArgs: 2,
+		Bind: coerce.Then(func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+			return b.Call("avg", unlessNull(args[1-position], args[position]))
+		}, coerce.Numeric),
+	}
 }
 
 // correlation divides outside the accumulator, so that a constant column is a division by zero, as in Spark.
 func correlation() *expr.Function {
-	register(
-		statistic("corr_spread", "", "", func(c *comoments) (float64, bool) { return math.Sqrt(c.xx * c.yy), c.n > 1 }),
-	)
 	return &expr.Function{
 		Name: "corr", Usage: "corr(y, x)", Summary: "Pearson's correlation coefficient.", MinArgs: 2, MaxArgs: 2,
 		Bind: coerce.Then(func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {

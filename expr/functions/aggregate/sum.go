@@ -21,17 +21,16 @@ const (
 )
 
 func init() {
-	summable := coerce.OneOf(coerce.Numeric, coerce.YearMonth, coerce.DayTime)
 	register(&expr.Function{
 		Name: "sum", Usage: "sum(x)", Summary: "The sum. Only the final value has to fit its type.", MinArgs: 1, MaxArgs: 1,
-		Bind:       coerce.Then(bindSum, summable),
+		Bind:       coerce.Then(bindSum, measurable),
 		StateTypes: func(call *expr.Expr) []types.Type { return totalTypes(call, false) },
 		Accumulate: func(call *expr.Expr, _ *expr.Env, budget *memory.Budget) (expr.Accumulator, error) {
 			return newTotals(budget, call, false), nil
 		},
 	}, &expr.Function{
 		Name: "avg", Aliases: []string{"mean"}, Usage: "avg(x)", Summary: "The mean.", MinArgs: 1, MaxArgs: 1,
-		Bind:       coerce.Then(bindMean, summable),
+		Bind:       coerce.Then(bindMean, measurable),
 		StateTypes: func(call *expr.Expr) []types.Type { return totalTypes(call, true) },
 		Accumulate: func(call *expr.Expr, _ *expr.Env, budget *memory.Budget) (expr.Accumulator, error) {
 			return newTotals(budget, call, true), nil

@@ -1,0 +1,110 @@
+package keys_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/keys"
+	"github.com/spillway-sql/spillway/vector/types"
+	"github.com/spillway-sql/spillway/vector/vectortest"
+)
+
+func sameKey(x *vector.Batch, i int, y *vector.Batch, j int) bool {
+	for c, column := range x.Columns {
+		if vector.Compare(column, i, y.Columns[c], j) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func TestGroupsNumberDistinctKeys(t *testing.T) {
+	vectortest.Check(t, func(t *rapid.T) {
+		a := vectortest.Arena(t)
+		var columns []types.Type
+		for range rapid.IntRange(1, 3).Draw(t, "columns") {
+			columns = append(columns, vectortest.Type(t, 2))
+		}
+		groups := keys.NewGroups(vectortest.Budget(t, 1<<28), columns, rapid.Bool().Draw(t, "collide"))
+		for range 4 {
+			b := &vector.Batch{Len: rapid.IntRange(1, 20).Draw(t, "rows")}
+			for _, typ := range columns {
+				b.Columns = append(b.Columns, vectortest.Vector(t, a, typ, b.Len))
+			}
+			// The second time, dictionaries are remembered.
+			for range 2 {
+				for row, id := range groups.Assign(a, b) {
+					for group := range groups.Len() {
+						if same := sameKey(b, row, groups.Keys(), group); same != (group == int(id)) {
+							t.Fatalf("row %d is in group %d, and its key being group %d's is %v", row, id, group, same)
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+// integers returns n values spread over a range of the given width, which starts below zero.
+func integers(a *vector.Arena, random *rand.Rand, n int, width uint64) *vector.Batch {
+	v := vector.New(a, types.BigInt, n)
+	for i := range n {
+		vector.Values[int64](v)[i] = int64(random.Uint64N(min(width, 20_000))*(width/20_000+1) - width/3)
+	}
+	return &vector.Batch{Columns: []*vector.Vector{v}, Len: n}
+}
+
+// These reach the array, the rank bitmap, the packed table and the hashed one.
+var widths = []uint64{100, 1 << 16, 1 << 21, 1 << 40, 1<<64 - 1<<16}
+
+func TestGroupsSurviveWideningRanges(t *testing.T) {
+	a, random := vectortest.Arena(t), rand.New(rand.NewPCG(1, 2))
+	groups, want := keys.NewGroups(vectortest.Budget(t, 1<<28), []types.Type{types.BigInt}, false), map[int64]uint32{}
+	for _, width := range slices.Concat(widths, widths) {
+		b := integers(a, random, 5000, width)
+		for row, id := range groups.Assign(a, b) {
+			key := vector.Values[int64](b.Columns[0])[row]
+			if _, seen := want[key]; !seen {
+				want[key] = uint32(len(want))
+			}
+			if id != want[key] {
+				t.Fatalf("width %d: key %d is in group %d, want %d", width, key, id, want[key])
+			}
+		}
+	}
+}
+
+func TestIndexAndSetFindEveryMatch(t *testing.T) {
+	a, budget, random := vectortest.Arena(t), vectortest.Budget(t, 1<<28), rand.New(rand.NewPCG(1, 2))
+	for _, width := range widths {
+		build, probe := integers(a, random, 5000, width), integers(a, random, 5000, width)
+		built, counts := vector.Values[int64](build.Columns[0]), map[int64]int{}
+		for _, key := range built {
+			counts[key]++
+		}
+		index := keys.NewIndex(budget, a, build, []bool{false}, false)
+		passes, strays := keys.NewSet(budget, a, build.Columns[0]).Test(a, probe.Columns[0]), 0
+		for row, entry := range index.First(a, probe) {
+			key, found := vector.Values[int64](probe.Columns[0])[row], 0
+			for ; entry != 0; entry = index.Next()[entry-1] {
+				if built[entry-1] != key {
+					t.Fatalf("width %d: key %d led to %d", width, key, built[entry-1])
+				}
+				found++
+			}
+			if found != counts[key] || found > 0 && passes[row] == 0 {
+				t.Fatalf("width %d: key %d has %d matches and passes %d, want %d matches", width, key, found, passes[row], counts[key])
+			}
+			if found == 0 {
+				strays += int(passes[row])
+			}
+		}
+		if strays > probe.Len/20 {
+			t.Errorf("width %d: the set passed %d absent keys", width, strays)
+		}
+	}
+}
