@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/spillway-sql/spillway/internal/settings"
+import (
+	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/vector/types"
+)
 
 // Fragment is what every task of a stage runs.
 type Fragment struct {
@@ -17,4 +20,13 @@ type Fragment struct {
 
 	Settings  settings.Settings
 	Now, Seed int64
+}
+
+// ResultFields returns the columns of root under the names that the client sees.
+func ResultFields(root Node, names []string) []types.Field {
+	columns, fields := root.Columns(), make([]types.Field, len(names))
+	for i, name := range names {
+		fields[i] = types.Field{Name: name, Type: columns[i].Type}
+	}
+	return fields
 }

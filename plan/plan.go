@@ -6,7 +6,7 @@
 // of a query, and a batch's columns are in the order of its node's Columns.
 //
 // Rows have no order, except that those of a Sort keep theirs through Project,
-// Filter, Limit and Generate nodes, and a gathering Exchange with an Order.
+// Filter, Limit and Generate nodes.
 package plan
 
 import (

@@ -15,10 +15,13 @@ import (
 
 // Directory is a catalog.Resolver that offers each file or subfolder of a known
 // format in a data folder as a table of its name. It is safe for concurrent use.
-type Directory struct{ root string }
+type Directory struct {
+	root     string
+	confined bool
+}
 
 // NewDirectory returns the resolver for dataDir, which has no named tables if that is empty.
-func NewDirectory(dataDir string) *Directory { return &Directory{dataDir} }
+func NewDirectory(dataDir string) *Directory { return &Directory{root: dataDir} }
 
 // candidate is an entry of the data folder that may be a table.
 type candidate struct{ name, path string }
@@ -77,7 +80,7 @@ func (d *Directory) Table(name string) (*catalog.Table, error) {
 	if table == nil {
 		return nil, nil
 	}
-	return load(table, []string{path})
+	return d.load(table, []string{path})
 }
 
 // TableNames implements catalog.Resolver.
@@ -100,6 +103,9 @@ func (d *Directory) Path(format, path string) (*catalog.Table, error) {
 		return nil, nil
 	}
 	roots := []string{strings.TrimPrefix(path, "file:")}
+	if err := d.admitWritten(roots[0]); err != nil {
+		return nil, err
+	}
 	if _, err := os.Stat(roots[0]); errors.Is(err, fs.ErrNotExist) {
 		// A malformed pattern matches nothing.
 		roots, _ = filepath.Glob(roots[0])
@@ -108,11 +114,11 @@ func (d *Directory) Path(format, path string) (*catalog.Table, error) {
 	if len(roots) == 0 {
 		return nil, sqlerr.New("PATH_NOT_FOUND", "Path does not exist: %s.", path)
 	}
-	return load(&catalog.Table{Name: path, Format: format}, roots)
+	return d.load(&catalog.Table{Name: path, Format: format}, roots)
 }
 
 // load fills in the files of a table from all that lie at or under roots, and its columns from them.
-func load(table *catalog.Table, roots []string) (*catalog.Table, error) {
+func (d *Directory) load(table *catalog.Table, roots []string) (*catalog.Table, error) {
 	var paths []string
 	for _, root := range roots {
 		absolute, err := filepath.Abs(root)
@@ -131,6 +137,9 @@ func load(table *catalog.Table, roots []string) (*catalog.Table, error) {
 		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "There are no %s files in %s.", table.Format, table.Name)
 	}
 	for i, path := range paths {
+		if err := d.admitFile(table.Name, path); err != nil {
+			return nil, err
+		}
 		file, err := source.Stat(path)
 		if err != nil {
 			return nil, err

@@ -74,6 +74,8 @@ func describe(n plan.Node) string {
 		l = l.add("", list(n.Calls, func(c plan.WindowCall) string { return column(c.Column) + " := " + text(c.Call) })).
 			add("partition by", list(n.PartitionBy, text)).add("order by", list(n.OrderBy, sortKey)).
 			add("rank limit", positive(n.RankLimit))
+	case *plan.Exchange:
+		l = l.add("", n.Kind.String()).add("by", list(n.Keys, text))
 	case *plan.Join:
 		l = join(n)
 	}

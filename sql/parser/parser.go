@@ -74,6 +74,8 @@ func ParseInterval(text string) (*ast.Interval, error) {
 type Piece struct {
 	Text string
 	Pos  sqlerr.Pos
+	// End is the offset in the script just past Text.
+	End int
 	// Terminated is false for a last statement that no semicolon ends.
 	Terminated bool
 }
@@ -89,7 +91,7 @@ func Split(script string) []Piece {
 			end = t.end
 		}
 		if end > first.start {
-			pieces = append(pieces, Piece{Text: script[first.start:end], Pos: first.pos, Terminated: t.key == ";"})
+			pieces = append(pieces, Piece{Text: script[first.start:end], Pos: first.pos, End: end, Terminated: t.key == ";"})
 		}
 	}
 	return pieces

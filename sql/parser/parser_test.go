@@ -111,9 +111,9 @@ func TestLimits(t *testing.T) {
 func TestSplit(t *testing.T) {
 	got := Split("-- a;\nSELECT ';' /* ; */ , `;`;; # ;\n SELECT 'open;")
 	want := []Piece{
-		{"SELECT ';' /* ; */ , `;`", sqlerr.Pos{Line: 2, Column: 1}, true},
-		{"#", sqlerr.Pos{Line: 2, Column: 28}, true},
-		{"SELECT 'open;", sqlerr.Pos{Line: 3, Column: 2}, false},
+		{"SELECT ';' /* ; */ , `;`", sqlerr.Pos{Line: 2, Column: 1}, 30, true},
+		{"#", sqlerr.Pos{Line: 2, Column: 28}, 34, true},
+		{"SELECT 'open;", sqlerr.Pos{Line: 3, Column: 2}, 51, false},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

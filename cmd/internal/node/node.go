@@ -1,0 +1,121 @@
+// Package node holds the commands of the two servers.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spillway-sql/spillway/cmd/internal/program"
+	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/rpc"
+	"github.com/spillway-sql/spillway/worker"
+)
+
+const (
+	coordinatorAddress = "127.0.0.1:7450"
+	coordinatorHTTP    = "127.0.0.1:7451"
+	// anyPort lets several workers start on one machine without flags.
+	anyPort = "127.0.0.1:0"
+
+	headerTimeout = 10 * time.Second
+)
+
+// CoordinatorCommand returns the command `coordinator`.
+func CoordinatorCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "coordinator", Short: "Plan clients' SQL, and run it on the workers that register",
+		Example: "  coordinator --data ./tables", Args: cobra.NoArgs,
+	}
+	var config coordinator.Config
+	program.DataFlag(command.Flags(), &config.Data)
+	addServer(command, coordinatorAddress, coordinatorHTTP, func(ctx context.Context, s *server) error {
+		config.Log = s.log
+		c, err := coordinator.New(config)
+		if err != nil {
+			return err
+		}
+		defer s.serveHealth(func() bool { return c.Scheduler.Workers() > 0 })()
+		return c.Serve(ctx, s.listener)
+	})
+	return command
+}
+
+// WorkerCommand returns the command `worker`.
+func WorkerCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "worker", Short: "Run a coordinator's tasks inside a memory budget",
+		Example: "  worker --coordinator " + coordinatorAddress + " --memory 4g", Args: cobra.NoArgs,
+	}
+	var config worker.Config
+	program.LimitFlags(command.Flags(), &config.Memory, &config.Threads)
+	coordinators := command.Flags().StringSlice("coordinator", []string{coordinatorAddress}, "the coordinator's `ADDR`[,ADDR…]")
+	addServer(command, anyPort, anyPort, func(ctx context.Context, s *server) (err error) {
+		config.Home, config.Address, config.Log = s.home, s.advertise, s.log
+		w, err := worker.New(config)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, w.Close()) }()
+		defer s.serveHealth(w.Attached)()
+		return w.Serve(ctx, s.listener, *coordinators)
+	})
+	return command
+}
+
+// server is what both commands have.
+type server struct {
+	home, advertise        string
+	listener, httpListener net.Listener
+	log                    *slog.Logger
+}
+
+func addServer(command *cobra.Command, listen, httpListen string, run func(context.Context, *server) error) {
+	s, flags := &server{}, command.Flags()
+	flags.StringVar(&listen, "listen", listen, "loopback `ADDR` for gRPC")
+	flags.StringVar(&httpListen, "http", httpListen, "loopback `ADDR` for /healthz and /readyz")
+	flags.StringVar(&s.advertise, "advertise", "", "`ADDR` at which others reach this server (default --listen)")
+	program.HomeFlag(flags, &s.home)
+	newLog := program.LogFlag(flags, slog.LevelInfo)
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		if s.listener, err = rpc.Listen(listen); err != nil {
+			return fmt.Errorf("--listen: %w", err)
+		}
+		defer func() { _ = s.listener.Close() }()
+		if s.httpListener, err = rpc.Listen(httpListen); err != nil {
+			return fmt.Errorf("--http: %w", err)
+		}
+		defer func() { _ = s.httpListener.Close() }()
+		if s.advertise == "" {
+			s.advertise = s.listener.Addr().String()
+		} else if _, _, err := net.SplitHostPort(s.advertise); err != nil {
+			return fmt.Errorf("--advertise: %w", err)
+		}
+		s.log = newLog(command.ErrOrStderr())
+		return run(command.Context(), s)
+	}
+}
+
+// serveHealth announces the server, and answers probes until stop is called.
+func (s *server) serveHealth(ready func() bool) (stop func()) {
+	probes := http.NewServeMux()
+	for path, healthy := range map[string]func() bool{"/healthz": func() bool { return true }, "/readyz": ready} {
+		probes.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
+			if !healthy() {
+				http.Error(w, "not ready", http.StatusServiceUnavailable)
+				return
+			}
+			_, _ = fmt.Fprintln(w, "ok")
+		})
+	}
+	web := &http.Server{Handler: probes, ReadHeaderTimeout: headerTimeout}
+	go func() { _ = web.Serve(s.httpListener) }()
+	s.log.Info("listening", "address", s.advertise, "http", s.httpListener.Addr().String())
+	return func() { _ = web.Close() }
+}

@@ -1,0 +1,54 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/spillway-sql/spillway"
+	"github.com/spillway-sql/spillway/internal/settings"
+)
+
+const (
+	minMemory  = 8 << 20
+	maxThreads = 4096
+)
+
+// HomeFlag declares --home.
+func HomeFlag(flags *pflag.FlagSet, home *string) {
+	flags.StringVar(home, "home", spillway.DefaultHome(), "`DIR` for state and spill files")
+}
+
+// DataFlag declares --data.
+func DataFlag(flags *pflag.FlagSet, data *string) {
+	flags.StringVar(data, "data", "", "`DIR` whose files and subfolders are offered as tables")
+}
+
+// LimitFlags declares --memory and --threads, which are 0 by default.
+func LimitFlags(flags *pflag.FlagSet, memory *int64, threads *int) {
+	flags.Func("memory", "memory budget, a `SIZE` such as 256MiB, 2GB or 4g (default 60% of the machine's)", func(text string) (err error) {
+		if *memory, err = settings.ParseSize(text); err == nil && *memory < minMemory {
+			return errors.New("it must be at least " + humanize.IBytes(minMemory))
+		}
+		return err
+	})
+	flags.Func("threads", "run queries on `N` threads (default one a core)", func(text string) (err error) {
+		if *threads, err = strconv.Atoi(text); err != nil || *threads < 1 || *threads > maxThreads {
+			return fmt.Errorf("it must be a whole number from 1 to %d", maxThreads)
+		}
+		return nil
+	})
+}
+
+// LogFlag declares --log-level, and returns a function that makes the logger.
+func LogFlag(flags *pflag.FlagSet, level slog.Level) func(to io.Writer) *slog.Logger {
+	flags.TextVar(&level, "log-level", level, "least `LEVEL` logged to standard error: debug, info, warn or error")
+	return func(to io.Writer) *slog.Logger {
+		return slog.New(slog.NewTextHandler(to, &slog.HandlerOptions{Level: level}))
+	}
+}

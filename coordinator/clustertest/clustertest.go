@@ -1,0 +1,95 @@
+// Package clustertest starts a cluster inside a test's process. Its nodes talk
+// over loopback sockets, exactly as separate processes do.
+package clustertest
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+	"testing"
+
+	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/rpc"
+	"github.com/spillway-sql/spillway/worker"
+)
+
+// Config describes a cluster.
+type Config struct {
+	Workers int
+	// Data is the coordinator's --data.
+	Data string
+	// Memory and Threads are each worker's; by default 256 MiB and 2.
+	Memory  int64
+	Threads int
+	// Log gets the nodes' logs; by default they are dropped.
+	Log *slog.Logger
+}
+
+// Cluster is a coordinator and its workers.
+type Cluster struct {
+	// Address is the coordinator's, for spillway.Connect.
+	Address string
+	Workers []Worker
+	// StopCoordinator cuts the coordinator's connections.
+	StopCoordinator func()
+}
+
+// Worker is a worker of a Cluster.
+type Worker struct {
+	*worker.Worker
+	// Stop cuts the worker's connections, as its death would.
+	Stop func()
+}
+
+// Start returns once all workers have registered. The cluster stops when the test ends.
+func Start(t testing.TB, config Config) *Cluster {
+	t.Helper()
+	log := cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	c, err := coordinator.New(coordinator.Config{Data: config.Data, Log: log})
+	check(t, err)
+	listener := listen(t)
+	cluster := &Cluster{Address: listener.Addr().String()}
+	cluster.StopCoordinator = serve(t, func(ctx context.Context) error { return c.Serve(ctx, listener) })
+	home := t.TempDir()
+	for range config.Workers {
+		listener := listen(t)
+		w, err := worker.New(worker.Config{
+			Home: home, Memory: cmp.Or(config.Memory, 256<<20), Threads: cmp.Or(config.Threads, 2),
+			Address: listener.Addr().String(), Log: log,
+		})
+		check(t, err)
+		t.Cleanup(func() { check(t, w.Close()) })
+		stop := serve(t, func(ctx context.Context) error { return w.Serve(ctx, listener, []string{cluster.Address}) })
+		cluster.Workers = append(cluster.Workers, Worker{w, stop})
+	}
+	_, err = c.Scheduler.Crew(t.Context(), config.Workers)
+	check(t, err)
+	return cluster
+}
+
+func listen(t testing.TB) net.Listener {
+	listener, err := rpc.Listen("127.0.0.1:0")
+	check(t, err)
+	return listener
+}
+
+func serve(t testing.TB, run func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() { ended <- run(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		check(t, <-ended)
+	})
+	t.Cleanup(stop)
+	return stop
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,133 @@
+package coordinator
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/calendar"
+	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/sql/ast"
+)
+
+func (s *statement) set(n *ast.Set) (*answer, error) {
+	listing := newAnswer("key", "value")
+	switch {
+	case n.Key == "":
+		for _, key := range settings.Keys() {
+			listing.add(key.Name, key.Value(s.env.Settings))
+		}
+		return listing, nil
+	case !n.HasValue:
+		value, err := s.env.Settings.Get(n.Key)
+		return listing.add(n.Key, value), err
+	}
+	return listing.add(n.Key, n.Value), s.session.change(func(next *state) error {
+		notice, err := next.settings.Set(n.Key, n.Value)
+		if notice != "" {
+			listing.notices = []string{notice}
+		}
+		if err != nil {
+			return err
+		}
+		_, err = calendar.LoadZone(next.settings.TimeZone)
+		return err
+	})
+}
+
+func (s *statement) setTimeZone(n *ast.SetTimeZone) (*answer, error) {
+	zone := n.Zone
+	if n.Local {
+		// The machine's own zone would make answers depend on where they are computed.
+		zone = settings.Default().TimeZone
+	}
+	return s.set(&ast.Set{Key: settings.TimeZoneKey, Value: zone, HasValue: true})
+}
+
+func (s *statement) reset(n *ast.Reset) (*answer, error) {
+	return newAnswer(), s.session.change(func(next *state) error {
+		if n.Key == "" {
+			next.settings = settings.Default()
+			return nil
+		}
+		return next.settings.Reset(n.Key)
+	})
+}
+
+func (s *statement) show(n *ast.Show) (*answer, error) {
+	if schema := strings.ToLower(strings.Join(n.Schema, ".")); schema != "" && schema != "default" && schema != "spark_catalog.default" {
+		return nil, sqlerr.New("SCHEMA_NOT_FOUND", "There is no schema `%s`. The only one is `default`.", schema)
+	}
+	matches := namePattern(n.Pattern)
+	if n.Kind == ast.ShowFunctions {
+		listing := newAnswer("function")
+		for _, name := range expr.FunctionNames() {
+			if n.Origin != "USER" && matches(name) {
+				listing.add(name)
+			}
+		}
+		return listing, nil
+	}
+	listing, tables := newAnswer("namespace", "viewName"), []string(nil)
+	if n.Kind == ast.ShowTables {
+		var err error
+		if tables, err = s.session.coordinator.tables.TableNames(); err != nil {
+			return nil, err
+		}
+		listing = newAnswer("namespace", "tableName")
+	}
+	listing.addFlag("isTemporary")
+	for _, name := range tables {
+		if matches(name) {
+			listing.add("default", name, strconv.FormatBool(false))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.scope.Views)) {
+		if matches(name) {
+			listing.add("", name, strconv.FormatBool(true))
+		}
+	}
+	return listing, nil
+}
+
+// namePattern reads a pattern as Spark does: regular expressions between bars,
+// in which * is any text. One that is malformed matches nothing.
+func namePattern(pattern string) (matches func(name string) bool) {
+	var choices []*regexp.Regexp
+	for choice := range strings.SplitSeq(strings.TrimSpace(pattern), "|") {
+		if compiled, err := regexp.Compile("(?is)^(?:" + strings.ReplaceAll(choice, "*", ".*") + ")$"); err == nil {
+			choices = append(choices, compiled)
+		}
+	}
+	return func(name string) bool {
+		return slices.ContainsFunc(choices, func(choice *regexp.Regexp) bool { return choice.MatchString(name) })
+	}
+}
+
+func (s *statement) describe(query *ast.Query) (*answer, error) {
+	q, err := s.analyze(query)
+	if err != nil {
+		return nil, err
+	}
+	listing := newAnswer("col_name", "data_type", "comment")
+	for i, column := range q.Root.Columns() {
+		listing.add(q.Names[i], column.Type.String())
+	}
+	return listing, nil
+}
+
+func describeFunction(n *ast.DescribeFunction) (*answer, error) {
+	f := expr.Lookup(strings.ToLower(n.Name))
+	if f == nil || f.Usage == "" {
+		return nil, sqlerr.New("UNRESOLVED_ROUTINE", "There is no function `%s`.%s", n.Name, sqlerr.Suggest(n.Name, expr.FunctionNames()))
+	}
+	listing := newAnswer("function_desc").add("Function: " + strings.ToLower(n.Name)).add("Usage: " + f.Usage + " - " + f.Summary)
+	if n.Extended {
+		listing.add("Family: " + f.Family).add("Names: " + strings.Join(append([]string{f.Name}, f.Aliases...), ", "))
+	}
+	return listing, nil
+}

@@ -1,0 +1,57 @@
+// Package coordinator holds sessions, plans their statements and has the
+// scheduler run them. Serve offers that to clients and workers over gRPC.
+package coordinator
+
+import (
+	"cmp"
+	"log/slog"
+	"math"
+	"os"
+
+	"github.com/spillway-sql/spillway/catalog"
+	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/scheduler"
+	"github.com/spillway-sql/spillway/storage"
+)
+
+// Config describes a coordinator.
+type Config struct {
+	// Data is a folder whose files and subfolders are offered as tables.
+	Data string
+	// AnyPath lets SQL read files outside Data. It is for SQL from this process's own user.
+	AnyPath bool
+	// Budget pays for planning. If it is nil, the coordinator has one of its own.
+	Budget *memory.Budget
+	Log    *slog.Logger
+}
+
+// Coordinator is safe for concurrent use.
+type Coordinator struct {
+	Scheduler *scheduler.Scheduler
+
+	tables catalog.Resolver
+	budget *memory.Budget
+	log    *slog.Logger
+}
+
+// New returns a coordinator without workers.
+func New(config Config) (*Coordinator, error) {
+	if config.Data != "" {
+		if _, err := os.ReadDir(config.Data); err != nil {
+			return nil, sqlerr.New("PATH_NOT_FOUND", "The data folder cannot be read: %v.", err)
+		}
+	}
+	c := &Coordinator{
+		Scheduler: scheduler.New(), tables: storage.NewConfinedDirectory(config.Data), log: cmp.Or(config.Log, slog.Default()),
+	}
+	if config.AnyPath {
+		c.tables = storage.NewDirectory(config.Data)
+	}
+	if c.budget = config.Budget; c.budget == nil {
+		// Each statement is held to a worker's budget, which may be larger than this machine's.
+		c.budget = memory.NewRoot(math.MaxInt64/2, c.log)
+	}
+	return c, nil
+}

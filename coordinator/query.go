@@ -1,0 +1,116 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer"
+	"github.com/spillway-sql/spillway/optimizer/fragment"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/explain"
+	"github.com/spillway-sql/spillway/scheduler"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// planned is a query that is ready to run.
+type planned struct {
+	query  *plan.Query
+	report optimizer.Report
+	header Header
+	crew   scheduler.Crew
+	stages []*plan.Fragment
+}
+
+func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encoding) (p planned, err error) {
+	if p.query, err = s.analyze(query); err != nil {
+		return p, err
+	}
+	p.header = newHeader(plan.ResultFields(p.query.Root, p.query.Names), encoding)
+	if p.crew, err = s.session.coordinator.Scheduler.Crew(ctx, 1); err != nil {
+		return p, err
+	}
+	env := *s.env
+	env.Budget = s.env.Budget.Child("planner", p.crew.Memory())
+	defer env.Budget.Close()
+	if p.report, err = optimizer.Optimize(p.query, &env, storage.NewStatistics(env.Budget)); err != nil {
+		return p, err
+	}
+	if err := encode(p.query, &env, encoding); err != nil {
+		return p, err
+	}
+	width := p.crew.Size()
+	if width > 1 {
+		width = cmp.Or(env.Settings.ShufflePartitions, width)
+	}
+	p.stages = fragment.Split(p.query, &env, width)
+	return p, nil
+}
+
+// encode ends q with the casts that an encoding asks for, so that the workers make them.
+func encode(q *plan.Query, env *expr.Env, encoding Encoding) (err error) {
+	if encoding == Typed {
+		return nil
+	}
+	binder, project := expr.NewBinder(env), &plan.Project{Unary: plan.Over(q.Root)}
+	for _, column := range q.Root.Columns() {
+		binding := plan.Binding{Column: q.NewColumn(column.Name, types.String)}
+		if encoding == TextWithJSON && column.Type.IsNested() {
+			binding.Expr, err = binder.Call("to_json", column.Ref())
+		} else {
+			binding.Expr, err = binder.Cast(column.Ref(), types.String)
+		}
+		if err != nil {
+			return err
+		}
+		project.Bindings = append(project.Bindings, binding)
+	}
+	q.Root = project
+	return nil
+}
+
+func (s *statement) query(ctx context.Context, query *ast.Query, encoding Encoding, sink Sink) error {
+	p, err := s.plan(ctx, query, encoding)
+	if err != nil {
+		return err
+	}
+	// What planning took is free for the run.
+	s.env.Budget.Close()
+	if err := sink.Start(p.header); err != nil {
+		return err
+	}
+	_, err = p.crew.Run(ctx, p.stages, sink.Rows)
+	return err
+}
+
+func (s *statement) explain(ctx context.Context, n *ast.Explain) (*answer, error) {
+	query, ok := n.Statement.(*ast.Query)
+	if !ok {
+		report := optimizer.Report{Planner: "original"}
+		return newAnswer("plan").add(report.String() + "\nCommand, run by the coordinator\n"), nil
+	}
+	p, err := s.plan(ctx, query, Typed)
+	if err != nil {
+		return nil, err
+	}
+	text := p.report.String() + "\n"
+	if p.crew.Size() > 1 {
+		text += fmt.Sprintf("Workers: %d, stages: %d\n", p.crew.Size(), len(p.stages))
+	}
+	var profiles scheduler.Profiles
+	if n.Mode == ast.ExplainAnalyze {
+		started := time.Now()
+		if profiles, err = p.crew.Run(ctx, p.stages, func(arrow.RecordBatch) error { return nil }); err != nil {
+			return nil, err
+		}
+		text += fmt.Sprintf("Planning: %v, running: %v\n",
+			started.Sub(s.started).Round(10*time.Microsecond), time.Since(started).Round(10*time.Microsecond))
+	}
+	return newAnswer("plan").add(text + explain.Plan(p.query.Root, profiles)), nil
+}

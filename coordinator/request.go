@@ -1,0 +1,89 @@
+package coordinator
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/vector/arrowbridge"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// Request is one statement to run.
+type Request struct {
+	SQL string
+	// Start is where SQL starts in the client's script.
+	Start      sqlerr.Pos
+	Parameters []Parameter
+	Encoding   Encoding
+}
+
+// Encoding says in what form a result's cells come.
+type Encoding uint8
+
+// The encodings.
+const (
+	Typed        Encoding = iota // in their own types
+	Text                         // as CAST(cell AS STRING)
+	TextWithJSON                 // as Text, but nested values as to_json(cell)
+)
+
+// Parameter is the value CAST(Value AS Type), for the marker :Name or else the next ?.
+type Parameter struct {
+	Name string
+	// Type is a type without parameters, such as bigint; void for NULL.
+	Type, Value string
+}
+
+var parameterTypes = []types.Type{
+	types.Boolean, types.TinyInt, types.SmallInt, types.Int, types.BigInt, types.Float, types.Double,
+	types.String, types.Binary, types.Date, types.Timestamp, types.TimestampNTZ,
+}
+
+func (p Parameter) literal(env *expr.Env) (*expr.Expr, error) {
+	if p.Type == types.Null.String() {
+		return expr.Null(types.Null), nil
+	}
+	for _, t := range parameterTypes {
+		if p.Type == t.String() {
+			cast, err := expr.NewBinder(env).In(expr.ANSI).Cast(expr.Text(p.Value), t)
+			if err != nil {
+				return nil, err
+			}
+			return expr.Fold(env, cast)
+		}
+	}
+	return nil, sqlerr.New("INVALID_SQL_ARG", "A parameter cannot have the type %q.", p.Type)
+}
+
+// Sink takes a statement's result.
+type Sink interface {
+	// Start comes once, before any rows, unless the statement fails first.
+	Start(header Header) error
+	// Rows may block. Calls are concurrent unless the rows are in order.
+	Rows(record arrow.RecordBatch) error
+}
+
+// Header is what is known of a result before its rows.
+type Header struct {
+	Columns []Column
+	Schema  *arrow.Schema
+	Notices []string
+}
+
+// Column is a result column's name and SQL type, whatever its Encoding.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+func newHeader(fields []types.Field, encoding Encoding) Header {
+	columns, encoded := make([]Column, len(fields)), make([]types.Field, len(fields))
+	for i, field := range fields {
+		columns[i], encoded[i] = Column{field.Name, field.Type.String()}, field
+		if encoding != Typed {
+			encoded[i].Type = types.String
+		}
+	}
+	return Header{Columns: columns, Schema: arrowbridge.Schema(encoded)}
+}

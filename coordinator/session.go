@@ -1,0 +1,171 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/sql/analyzer"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/sql/parser"
+)
+
+// Session holds one client's settings and temporary views. Its statements may
+// run side by side, each seeing the state as it was when it began.
+type Session struct {
+	coordinator *Coordinator
+	mu          sync.Mutex
+	state       state
+}
+
+// state is never changed in place, since running statements share its map.
+type state struct {
+	settings settings.Settings
+	views    map[string]*analyzer.View
+}
+
+// NewSession returns a session with default settings. It needs no closing.
+func (c *Coordinator) NewSession() *Session {
+	return &Session{coordinator: c, state: state{settings.Default(), map[string]*analyzer.View{}}}
+}
+
+// change applies edit to a copy of the state, which takes effect unless edit fails.
+func (s *Session) change(edit func(next *state) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := state{s.state.settings, maps.Clone(s.state.views)}
+	if err := edit(&next); err != nil {
+		return err
+	}
+	s.state = next
+	return nil
+}
+
+// statement is one run of a Request.
+type statement struct {
+	session *Session
+	started time.Time
+	env     *expr.Env
+	// scope is what names and parameters mean.
+	scope analyzer.Env
+}
+
+// Execute runs a statement to its end, and passes its result to sink.
+func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err error) {
+	budget := s.coordinator.budget.Child("statement", 0)
+	defer budget.Close()
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case memory.Exhausted:
+			err = cause.Err
+		default:
+			s.coordinator.log.Debug("planning panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = sqlerr.New(sqlerr.Internal, "planning failed unexpectedly: %v", cause)
+		}
+	}()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	run, err := s.begin(request.Parameters, budget)
+	if err != nil {
+		return err
+	}
+	parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
+	if err != nil {
+		return err
+	}
+	if query, ok := parsed.(*ast.Query); ok {
+		return run.query(ctx, query, request.Encoding, sink)
+	}
+	answer, err := run.command(ctx, parsed)
+	if err != nil {
+		return sqlerr.Locate(err, parsed.Pos())
+	}
+	return answer.send(budget, request.Encoding, sink)
+}
+
+func (s *Session) begin(parameters []Parameter, budget *memory.Budget) (*statement, error) {
+	s.mu.Lock()
+	current, now := s.state, time.Now()
+	s.mu.Unlock()
+	env := &expr.Env{Settings: current.settings, Now: now.UnixMicro(), Seed: rand.Int64(), Budget: budget}
+	scope := analyzer.Env{Expr: env, Catalog: s.coordinator.tables, Views: current.views, Named: map[string]*expr.Expr{}}
+	for _, parameter := range parameters {
+		literal, err := parameter.literal(env)
+		if err != nil {
+			return nil, err
+		}
+		if parameter.Name == "" {
+			scope.Positional = append(scope.Positional, literal)
+		} else {
+			scope.Named[parameter.Name] = literal
+		}
+	}
+	return &statement{session: s, started: now, env: env, scope: scope}, nil
+}
+
+func (s *statement) command(ctx context.Context, parsed ast.Statement) (*answer, error) {
+	switch n := parsed.(type) {
+	case *ast.Explain:
+		return s.explain(ctx, n)
+	case *ast.Set:
+		return s.set(n)
+	case *ast.SetTimeZone:
+		return s.setTimeZone(n)
+	case *ast.Reset:
+		return s.reset(n)
+	case *ast.CreateView:
+		return s.createView(n)
+	case *ast.DropView:
+		return s.dropView(n)
+	case *ast.Show:
+		return s.show(n)
+	case *ast.DescribeTable:
+		return s.describe(&ast.Query{Place: n.Place, Body: n.Table})
+	case *ast.DescribeQuery:
+		return s.describe(n.Query)
+	case *ast.DescribeFunction:
+		return describeFunction(n)
+	}
+	return nil, fmt.Errorf("nothing runs a %T", parsed)
+}
+
+func (s *statement) analyze(query *ast.Query) (*plan.Query, error) {
+	return analyzer.Analyze(query, s.scope)
+}
+
+func (s *statement) createView(n *ast.CreateView) (*answer, error) {
+	return newAnswer(), s.session.change(func(next *state) (err error) {
+		name := strings.ToLower(n.Name)
+		if next.views[name] != nil && !n.Replace {
+			return sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "The temporary view `%s` exists. Use CREATE OR REPLACE.", n.Name)
+		}
+		// Checked against the very views that it joins, a view cannot close a cycle.
+		s.scope.Views = s.session.state.views
+		next.views[name], err = analyzer.NewView(n, s.scope)
+		return err
+	})
+}
+
+func (s *statement) dropView(n *ast.DropView) (*answer, error) {
+	return newAnswer(), s.session.change(func(next *state) error {
+		name := strings.Join(n.Name, ".")
+		if next.views[strings.ToLower(name)] == nil && !n.IfExists {
+			return sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "There is no view `%s`.%s", name, sqlerr.Suggest(name, slices.Collect(maps.Keys(next.views))))
+		}
+		delete(next.views, strings.ToLower(name))
+		return nil
+	})
+}

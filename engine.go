@@ -1,0 +1,107 @@
+// Package spillway runs Spark SQL over files, inside this process or on a cluster.
+//
+// Open or Connect gives an Engine, whose sessions run statements and return
+// their rows as Arrow record batches.
+package spillway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/worker"
+)
+
+// Error is a statement's failure: Spark's condition name, a message, and the place in the text.
+type Error = sqlerr.Error
+
+// ErrClosed is the error of a statement whose engine, session or result was closed.
+var ErrClosed = errors.New("spillway: closed")
+
+// Config describes an embedded engine. The zero Config is usable.
+type Config struct {
+	// Data is a folder whose files and subfolders are offered as tables.
+	Data string
+	// Home holds state and spill files; see DefaultHome. Engines may share one.
+	Home string
+	// Memory is the budget in bytes; by default, 60% of the machine's or the cgroup's memory.
+	Memory int64
+	// Threads is how many threads run queries; by default, one a core.
+	Threads int
+	// Log gets warnings such as MEM_CAP_EXCEEDED; by default, slog.Default().
+	Log *slog.Logger
+}
+
+// DefaultHome returns ~/.spillway, or a temporary folder for a user without a home.
+func DefaultHome() string {
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".spillway")
+	}
+	return filepath.Join(os.TempDir(), fmt.Sprint("spillway-", os.Getuid()))
+}
+
+// Engine is an embedded engine or a connection to a cluster. It is safe for concurrent use.
+type Engine struct {
+	// openSession starts a session that lasts as long as its context.
+	openSession func(lifetime context.Context) (executor, error)
+	release     func() error
+
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	// inUse is held shared by each running statement.
+	inUse sync.RWMutex
+}
+
+// executor is a session of a coordinator, in this process or another.
+type executor interface {
+	Execute(ctx context.Context, request coordinator.Request, sink coordinator.Sink) error
+}
+
+func newEngine(openSession func(context.Context) (executor, error), release func() error) *Engine {
+	lifetime, end := context.WithCancelCause(context.Background())
+	return &Engine{openSession: openSession, release: sync.OnceValue(release), lifetime: lifetime, end: end}
+}
+
+// Open starts an embedded engine: a coordinator and one worker in this process, with no sockets.
+func Open(config Config) (*Engine, error) {
+	if config.Home == "" {
+		config.Home = DefaultHome()
+	}
+	w, err := worker.New(worker.Config{Home: config.Home, Memory: config.Memory, Threads: config.Threads, Log: config.Log})
+	if err != nil {
+		return nil, err
+	}
+	c, err := coordinator.New(coordinator.Config{Data: config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log})
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	c.Scheduler.Add(w)
+	return newEngine(func(context.Context) (executor, error) { return c.NewSession(), nil }, w.Close), nil
+}
+
+// Close cancels the engine's statements, and frees its memory, files and connections.
+func (e *Engine) Close() error {
+	e.end(ErrClosed)
+	e.inUse.Lock()
+	defer e.inUse.Unlock()
+	return e.release()
+}
+
+// NewSession starts a session with default settings and no temporary views.
+// The context bounds only the starting.
+func (e *Engine) NewSession(ctx context.Context) (*Session, error) {
+	lifetime, end := context.WithCancelCause(e.lifetime)
+	defer context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })()
+	executor, err := e.openSession(lifetime)
+	if err != nil {
+		end(err)
+		return nil, err
+	}
+	return &Session{engine: e, executor: executor, lifetime: lifetime, end: end}, nil
+}

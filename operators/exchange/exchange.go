@@ -1,0 +1,149 @@
+// Package exchange holds the operators at the two ends of a shuffle.
+package exchange
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/rpc"
+	"github.com/spillway-sql/spillway/shuffle"
+	"github.com/spillway-sql/spillway/spill"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/codec"
+	"github.com/spillway-sql/spillway/vector/keys"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// hashSeed differs from the seeds with which operators split a task's rows further.
+const hashSeed = 0x5348_5546_464C_4531
+
+// Ports connects one task to the others of its query.
+type Ports struct {
+	Query uint64
+	Task  int32
+	// Partitions is the number of parts in the task's output.
+	Partitions int
+	Sources    []shuffle.Source
+
+	// Address is this worker's. Sources that have it are read from Store, and the others through Peers.
+	Address string
+	Store   *shuffle.Store
+	Peers   *shuffle.Peers
+}
+
+// Send runs a plan.Exchange: it partitions its input into a spool, which outlives the task.
+func (p *Ports) Send(op *operators.Context, node *plan.Exchange) error {
+	budget := op.Query.Budget.Child("Exchange", 0)
+	output := spill.NewSpool(op.Store, budget, expr.ColumnTypes(node.Columns()), p.Partitions, &op.Spilled)
+	if err := fill(op, node, output); err != nil {
+		output.Close()
+		return err
+	}
+	p.Store.Keep(p.Query, p.Task, output)
+	return nil
+}
+
+func fill(op *operators.Context, node *plan.Exchange, output *spill.Spool) error {
+	writers := operators.NewLocal(op, func() (*spill.Writer, error) { return output.NewWriter(), nil })
+	programs := operators.Programs(op, node.Input, node.Keys...)
+	err := op.Run(node.Input, func(d *operators.Driver, b *vector.Batch) error {
+		writer, err := writers.Get(d)
+		if err != nil {
+			return err
+		}
+		var partitions []uint32
+		if node.Kind == plan.HashExchange {
+			columns, err := operators.Eval(programs, d, b)
+			if err != nil {
+				return err
+			}
+			partitions = keys.Partition(d.Arena, keys.Hash(d.Arena, columns, b.Len), output.Partitions(), hashSeed)
+		}
+		return writer.Write(d.Arena, b, partitions)
+	})
+	if err != nil {
+		return err
+	}
+	open := writers.All()
+	return op.Parallel(len(open), func(d *operators.Driver, i int) error { return open[i].Close(d.Arena) })
+}
+
+// Receive runs a plan.Receive. Each driver reads one thing at a time, so a
+// task has no more streams open than it has threads.
+func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operators.Emit) error {
+	partition := 0
+	if node.Kind == plan.HashExchange {
+		partition = op.Env.Partition
+	} else if node.Kind == plan.GatherExchange && op.Env.Partition != 0 {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(op.Ctx)
+	defer cancel()
+	var local []*spill.Reader
+	var remote []*shuffle.Fetch
+	for _, source := range p.Sources {
+		switch {
+		case source.Stage != node.Stage:
+		case source.Address != p.Address:
+			remote = append(remote, p.Peers.Fetch(ctx, op.Budget, p.Query, source, partition))
+		default:
+			outputs, err := p.Store.Outputs(p.Query, source.Tasks)
+			if err != nil {
+				return err
+			}
+			for _, output := range outputs {
+				local = append(local, output.Split(partition)...)
+			}
+		}
+	}
+	sent := expr.ColumnTypes(node.Sent)
+	return op.Parallel(len(local)+len(remote)*op.Threads, func(d *operators.Driver, item int) error {
+		give := func(b *vector.Batch) error { return op.EmitAll(d, b.Project(node.Ordinals), emit) }
+		if item < len(local) {
+			return local[item].Each(d.Arena, give)
+		}
+		// Tasks start at different workers, so as not to crowd one.
+		return drain(op, d, remote[((item-len(local))/op.Threads+partition)%len(remote)], sent, give)
+	})
+}
+
+func drain(op *operators.Context, d *operators.Driver, fetch *shuffle.Fetch, columns []types.Type, give func(*vector.Batch) error) error {
+	for mark := d.Arena.Mark(); ; d.Arena.Rewind(mark) {
+		var message rpc.IncomingBlocks
+		if err := op.Slots.Await(func() error { return fetch.Next(&message) }); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		blocks, err := message.Take(d.Arena)
+		if err == nil {
+			err = decode(d.Arena, blocks, columns, 2*spill.PageBytes(op.Budget), give)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// decode passes blocks on as batches of at most about batchBytes.
+func decode(a *vector.Arena, blocks []byte, columns []types.Type, batchBytes int, give func(*vector.Batch) error) error {
+	for mark := a.Mark(); len(blocks) > 0; a.Rewind(mark) {
+		length, err := codec.Cut(blocks, vector.BatchRows, batchBytes)
+		if err != nil {
+			return err
+		}
+		b, err := codec.Decode(a, columns, blocks[:length])
+		if err == nil {
+			err = give(b)
+		}
+		if err != nil {
+			return err
+		}
+		blocks = blocks[length:]
+	}
+	return nil
+}

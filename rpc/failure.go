@@ -1,0 +1,36 @@
+package rpc
+
+import (
+	"strings"
+
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+)
+
+// WorkerLost is the condition of a query that needed a worker which has gone.
+const WorkerLost = "WORKER_LOST"
+
+// NewFailure returns err as the user will see it, or nil for nil.
+func NewFailure(err error) *Failure {
+	if err == nil {
+		return nil
+	}
+	e := sqlerr.From(err)
+	return &Failure{Condition: ValidText(e.Condition), Message: ValidText(e.Message), Place: NewPlace(e.Pos)}
+}
+
+// Err undoes NewFailure.
+func (f *Failure) Err() error {
+	if f == nil {
+		return nil
+	}
+	return &sqlerr.Error{Condition: f.Condition, Message: f.Message, Pos: f.Place.Pos()}
+}
+
+// NewPlace returns pos as a message.
+func NewPlace(pos sqlerr.Pos) *Place { return &Place{Line: pos.Line, Column: pos.Column} }
+
+// Pos undoes NewPlace.
+func (p *Place) Pos() sqlerr.Pos { return sqlerr.Pos{Line: p.GetLine(), Column: p.GetColumn()} }
+
+// ValidText makes text that may quote a user's data fit for a protobuf string.
+func ValidText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

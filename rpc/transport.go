@@ -1,0 +1,121 @@
+// Package rpc is the protocol between clients, coordinators and workers, which
+// spillway.proto documents, and the gRPC transport that carries it.
+package rpc
+
+//go:generate go run github.com/bufbuild/buf/cmd/buf@v1.76.0 generate
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/resolver"
+	"google.golang.org/grpc/resolver/manual"
+	"google.golang.org/grpc/status"
+)
+
+const (
+	// ProtocolVersion changes with the meaning of any message, plan or block.
+	ProtocolVersion = "1"
+	// ProtocolKey is the metadata key that carries it.
+	ProtocolKey = "spillway-protocol"
+
+	// StreamWindow is how many bytes a stream's receiver may hold unread.
+	StreamWindow     = 1 << 20
+	connectionWindow = 16 << 20
+	socketBuffer     = 256 << 10
+
+	// A peer that is silent for a ping's interval and then its timeout is lost.
+	serverPingInterval = 2 * time.Second
+	clientPingInterval = 10 * time.Second
+	pingTimeout        = 10 * time.Second
+)
+
+// Listen listens on address. It refuses one that other machines could reach,
+// since connections are neither encrypted nor authenticated.
+func Listen(address string) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	if !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("refusing to listen on %s: without TLS and tokens, only a loopback address such as 127.0.0.1 is safe", address)
+	}
+	return net.Listen("tcp", resolved.String())
+}
+
+// NewServer returns a server that checks the protocol version, survives its
+// handlers' panics, and waits for its handlers when it stops.
+func NewServer(log *slog.Logger) *grpc.Server {
+	return grpc.NewServer(
+		grpc.ForceServerCodecV2(newCodec()), grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(math.MaxInt32),
+		grpc.StaticStreamWindowSize(StreamWindow), grpc.StaticConnWindowSize(connectionWindow),
+		grpc.WriteBufferSize(socketBuffer), grpc.ReadBufferSize(socketBuffer),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: serverPingInterval, Timeout: pingTimeout}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: clientPingInterval / 2, PermitWithoutStream: true}),
+		grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					log.Error("call panicked", "method", call.FullMethod, "cause", cause, "stack", string(debug.Stack()))
+					err = status.Errorf(codes.Internal, "the server failed unexpectedly: %v", cause)
+				}
+			}()
+			if version := strings.Join(metadata.ValueFromIncomingContext(stream.Context(), ProtocolKey), ","); version != ProtocolVersion {
+				return status.Errorf(codes.FailedPrecondition,
+					"the server speaks protocol version %q and its caller %q; run one release of Spillway everywhere", ProtocolVersion, version)
+			}
+			return handle(service, stream)
+		}),
+	)
+}
+
+// Serve serves on listener until ctx ends, and then cancels the calls under way.
+func Serve(ctx context.Context, server *grpc.Server, listener net.Listener) error {
+	defer server.Stop()
+	defer context.AfterFunc(ctx, server.Stop)()
+	if err := server.Serve(listener); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// Dial returns a connection, made at its first call, to the first of addresses that answers.
+func Dial(addresses ...string) (*grpc.ClientConn, error) {
+	var state resolver.State
+	for _, address := range addresses {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return nil, err
+		}
+		state.Addresses = append(state.Addresses, resolver.Address{Addr: address})
+	}
+	fixed := manual.NewBuilderWithScheme("spillway")
+	fixed.InitialState(state)
+	return grpc.NewClient("spillway:///spillway",
+		grpc.WithResolvers(fixed), grpc.WithNoProxy(), grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+		grpc.WithStaticStreamWindowSize(StreamWindow), grpc.WithStaticConnWindowSize(connectionWindow),
+		grpc.WithWriteBufferSize(socketBuffer), grpc.WithReadBufferSize(socketBuffer),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: clientPingInterval, Timeout: pingTimeout}),
+		// The default backoff would hide a restarted server for up to two minutes.
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
+			MinConnectTimeout: pingTimeout,
+		}),
+		grpc.WithStreamInterceptor(func(ctx context.Context, kind *grpc.StreamDesc, connection *grpc.ClientConn, method string,
+			open grpc.Streamer, options ...grpc.CallOption,
+		) (grpc.ClientStream, error) {
+			return open(metadata.AppendToOutgoingContext(ctx, ProtocolKey, ProtocolVersion), kind, connection, method, options...)
+		}),
+	)
+}

@@ -1,0 +1,126 @@
+package spillway
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+)
+
+// Session holds settings and temporary views. It is safe for concurrent use.
+type Session struct {
+	engine   *Engine
+	executor executor
+	lifetime context.Context
+	end      context.CancelCauseFunc
+}
+
+// Encoding says in what form a result's cells come.
+type Encoding = coordinator.Encoding
+
+const (
+	// Typed cells have the Arrow type that matches their SQL type.
+	Typed = coordinator.Typed
+	// Text cells are strings, as CAST(cell AS STRING) gives them.
+	Text = coordinator.Text
+	// TextWithJSON is Text, except that arrays, maps and structs are as to_json gives them.
+	TextWithJSON = coordinator.TextWithJSON
+)
+
+// Statement is one SQL statement, and how to run it.
+type Statement struct {
+	SQL string
+	// Args are the values of ? markers, or sql.Named values for :name markers. A
+	// value is nil, a Boolean, an integer, a float, a string, a []byte or a time.Time.
+	Args     []any
+	Encoding Encoding
+	// Line and Column, if not 0, say where SQL starts in a script. Errors count from there.
+	Line, Column int
+}
+
+// Query runs one statement with Typed cells; see Run.
+func (s *Session) Query(ctx context.Context, sql string, args ...any) (*Result, error) {
+	return s.Run(ctx, Statement{SQL: sql, Args: args})
+}
+
+// Exec runs one statement to its end, and drops its rows.
+func (s *Session) Exec(ctx context.Context, sql string, args ...any) error {
+	result, err := s.Query(ctx, sql, args...)
+	if err != nil {
+		return err
+	}
+	for result.Next() {
+	}
+	return result.Err()
+}
+
+// Run starts a statement, and returns once its columns are known. It runs as
+// fast as the result is read, until that ends, is closed, or ctx is cancelled.
+func (s *Session) Run(ctx context.Context, statement Statement) (*Result, error) {
+	request := coordinator.Request{
+		SQL: statement.SQL, Encoding: statement.Encoding,
+		Start: sqlerr.Pos{Line: int32(max(1, statement.Line)), Column: int32(max(1, statement.Column))},
+	}
+	for _, arg := range statement.Args {
+		parameter, err := newParameter(arg)
+		if err != nil {
+			return nil, err
+		}
+		request.Parameters = append(request.Parameters, parameter)
+	}
+	return startResult(ctx, func(ctx context.Context, cancel context.CancelCauseFunc, sink coordinator.Sink) error {
+		s.engine.inUse.RLock()
+		defer s.engine.inUse.RUnlock()
+		if s.lifetime.Err() != nil {
+			return ErrClosed
+		}
+		defer context.AfterFunc(s.lifetime, func() { cancel(ErrClosed) })()
+		return s.executor.Execute(ctx, request, sink)
+	})
+}
+
+// Close cancels the session's statements and forgets its state.
+func (s *Session) Close() { s.end(ErrClosed) }
+
+func newParameter(arg any) (p coordinator.Parameter, err error) {
+	if named, ok := arg.(sql.NamedArg); ok {
+		p.Name, arg = named.Name, named.Value
+	}
+	switch arg := arg.(type) {
+	case nil:
+		p.Type = "void"
+	case []byte:
+		p.Type, p.Value = "binary", string(arg)
+	case time.Time:
+		p.Type, p.Value = "timestamp", arg.UTC().Format("2006-01-02 15:04:05.999999Z")
+	default:
+		p.Type, p.Value, err = basicParameter(reflect.ValueOf(arg))
+	}
+	return p, err
+}
+
+func basicParameter(v reflect.Value) (sqlType, text string, err error) {
+	switch {
+	case v.Kind() == reflect.String:
+		return "string", v.String(), nil
+	case v.Kind() == reflect.Bool:
+		return "boolean", strconv.FormatBool(v.Bool()), nil
+	case v.Kind() == reflect.Float32:
+		return "float", strconv.FormatFloat(v.Float(), 'g', -1, 32), nil
+	case v.Kind() == reflect.Float64:
+		return "double", strconv.FormatFloat(v.Float(), 'g', -1, 64), nil
+	case v.CanUint():
+		return "bigint", strconv.FormatUint(v.Uint(), 10), nil
+	case v.CanInt() && (v.Kind() == reflect.Int64 || v.Int() < math.MinInt32 || v.Int() > math.MaxInt32):
+		return "bigint", strconv.FormatInt(v.Int(), 10), nil
+	case v.CanInt():
+		return "int", strconv.FormatInt(v.Int(), 10), nil
+	}
+	return "", "", fmt.Errorf("spillway: a %v cannot be a parameter", v.Type())
+}

@@ -1,0 +1,55 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/spillway-sql/spillway/rpc"
+)
+
+// retryDelay is the pause between attempts to reach a coordinator.
+const retryDelay = 100 * time.Millisecond
+
+// Serve offers the worker's output on listener, and runs the tasks of the first
+// of coordinators that answers, until ctx ends. It outlasts a coordinator's restart.
+func (w *Worker) Serve(ctx context.Context, listener net.Listener, coordinators []string) error {
+	server := rpc.NewServer(w.log)
+	rpc.RegisterShuffleServer(server, &w.outputs)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
+	group.Go(func() error { return w.stayAttached(ctx, coordinators) })
+	return group.Wait()
+}
+
+// Attached reports whether the worker is registered with a coordinator.
+func (w *Worker) Attached() bool { return w.attached.Load() }
+
+func (w *Worker) stayAttached(ctx context.Context, coordinators []string) error {
+	connection, err := rpc.Dial(coordinators...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close() }()
+	for first := true; ; first = false {
+		cause := status.Convert(w.attach(ctx, rpc.NewClusterClient(connection)))
+		wasAttached := w.attached.Swap(false)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case cause.Code() == codes.FailedPrecondition || cause.Code() == codes.Unimplemented:
+			return fmt.Errorf("the coordinator at %v refuses this worker: %s", coordinators, cause.Message())
+		case first || wasAttached:
+			w.log.Warn("waiting for a coordinator", "addresses", coordinators, "cause", cause.Message())
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(retryDelay):
+		}
+	}
+}

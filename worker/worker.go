@@ -1,0 +1,170 @@
+// Package worker runs tasks inside a memory budget and a number of threads.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/spillway-sql/spillway/expr"
+	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/operators/exchange"
+	"github.com/spillway-sql/spillway/operators/execute"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/scheduler"
+	"github.com/spillway-sql/spillway/shuffle"
+	"github.com/spillway-sql/spillway/spill"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/arrowbridge"
+)
+
+// idleDelay is how long a worker keeps unused memory for the next query.
+const idleDelay = 3 * time.Second
+
+// Config describes a worker. Only Home is required.
+type Config struct {
+	// Home is the folder for spill files. Several workers may share one.
+	Home string
+	// Memory is the budget in bytes; by default, a share of the machine's.
+	Memory int64
+	// Threads bounds the drivers that run at once; by default, one a core.
+	Threads int
+	// Address is where other workers reach this one. An embedded worker has none.
+	Address string
+	Log     *slog.Logger
+}
+
+// Worker is a scheduler.Worker that runs tasks in this process.
+type Worker struct {
+	log     *slog.Logger
+	budget  *memory.Budget
+	threads int
+	slots   *operators.Slots
+	store   *spill.Store
+	address string
+	outputs shuffle.Store
+	peers   shuffle.Peers
+	// attached says that a coordinator has welcomed the worker.
+	attached atomic.Bool
+
+	mu      sync.Mutex
+	queries map[scheduler.QueryID]*memory.Budget
+	idle    *time.Timer
+}
+
+// New returns a worker with nothing to do.
+func New(config Config) (*Worker, error) {
+	store, err := spill.OpenStore(config.Home)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worker{
+		log: cmp.Or(config.Log, slog.Default()), threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
+		store: store, address: config.Address, queries: map[scheduler.QueryID]*memory.Budget{},
+	}
+	if config.Memory == 0 {
+		config.Memory = memory.DefaultLimit()
+	}
+	w.budget, w.slots = memory.NewRoot(config.Memory, w.log), operators.NewSlots(w.threads)
+	w.idle = time.AfterFunc(idleDelay, w.budget.ReturnIdle)
+	return w, nil
+}
+
+// Close frees the worker's memory and files. No task may be running.
+func (w *Worker) Close() error {
+	w.idle.Stop()
+	w.budget.Close()
+	return errors.Join(w.peers.Close(), w.store.Close())
+}
+
+// Budget returns the root of the worker's budgets.
+func (w *Worker) Budget() *memory.Budget { return w.budget }
+
+// Address implements scheduler.Worker.
+func (w *Worker) Address() string { return w.address }
+
+// Memory implements scheduler.Worker.
+func (w *Worker) Memory() int64 { return w.budget.Limit() }
+
+// Run implements scheduler.Worker.
+func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver scheduler.Deliver) (scheduler.Profiles, error) {
+	fragment := task.Fragment
+	run := &operators.Task{
+		Ctx: ctx,
+		Query: &expr.Env{
+			Settings: fragment.Settings, Now: fragment.Now, Seed: fragment.Seed,
+			Partition: task.Partition, Budget: w.queryBudget(task),
+		},
+		Partitions: fragment.Tasks, Threads: w.threads, Slots: w.slots, Store: w.store,
+		Dispatch: w.dispatcher(task),
+	}
+	err := run.Execute(fragment.Root, w.resultWriter(fragment, deliver))
+	if fault, ok := errors.AsType[*operators.PanicError](err); ok {
+		w.log.Debug("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
+	}
+	return run.Profiles(), err
+}
+
+// dispatcher adds the two ends of a shuffle to the operators that need no other task.
+func (w *Worker) dispatcher(task *scheduler.Task) func(*operators.Context, plan.Node, operators.Emit) error {
+	ports := &exchange.Ports{
+		Query: uint64(task.Query), Task: task.ID, Partitions: task.Fragment.Partitions, Sources: task.Sources,
+		Address: w.address, Store: &w.outputs, Peers: &w.peers,
+	}
+	return func(op *operators.Context, node plan.Node, emit operators.Emit) error {
+		switch node := node.(type) {
+		case *plan.Exchange:
+			return ports.Send(op, node)
+		case *plan.Receive:
+			return ports.Receive(op, node, emit)
+		}
+		return execute.Dispatch(op, node, emit)
+	}
+}
+
+func (w *Worker) resultWriter(fragment *plan.Fragment, deliver scheduler.Deliver) operators.Emit {
+	schema := arrowbridge.Schema(plan.ResultFields(fragment.Root, fragment.Names))
+	return func(d *operators.Driver, b *vector.Batch) error {
+		return arrowbridge.Export(d.Arena, schema, b, func(record arrow.RecordBatch) error {
+			return w.slots.Await(func() error { return deliver(record) })
+		})
+	}
+}
+
+// queryBudget returns the budget that the tasks of one query share.
+func (w *Worker) queryBudget(task *scheduler.Task) *memory.Budget {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.idle.Stop()
+	if w.queries[task.Query] == nil {
+		budget := w.budget.Child(task.Query.String(), 0)
+		if task.Fragment.Settings.ForceSpill {
+			budget.AlwaysSpill()
+		}
+		w.queries[task.Query] = budget
+	}
+	return w.queries[task.Query]
+}
+
+// Release implements scheduler.Worker.
+func (w *Worker) Release(query scheduler.QueryID) {
+	w.outputs.Release(uint64(query))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if budget := w.queries[query]; budget != nil {
+		budget.Close()
+		delete(w.queries, query)
+	}
+	if len(w.queries) == 0 {
+		w.idle.Reset(idleDelay)
+	}
+}
