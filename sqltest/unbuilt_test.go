@@ -1,0 +1,22 @@
+package sqltest
+
+import "strings"
+
+// unbuilt lists the features that Spillway lacks, and the records that cannot run
+// without them: those of a file whose SQL starts with a prefix, which may be empty.
+var unbuilt = []struct{ feature, file, prefix string }{
+	{"stored tables", "tables.slt", ""},
+	{"stored tables", "errors.slt", "CREATE TABLE"},
+	{"the cache", "cache.slt", ""},
+	{"user functions", "sql_functions.slt", ""},
+}
+
+// unbuiltFeature returns the feature that a record waits for, if any.
+func unbuiltFeature(file string, record Record) string {
+	for _, entry := range unbuilt {
+		if entry.file == file && strings.HasPrefix(record.SQL, entry.prefix) {
+			return entry.feature
+		}
+	}
+	return ""
+}
