@@ -118,12 +118,7 @@ func widen(a *vector.Arena, v *vector.Vector, t types.Type) *vector.Vector {
 	default:
 		values := vector.Values[decimal.Int128](wide)
 		for i := range values {
-			values[i] = v.Value(i).Int128()
-			for range t.Scale - v.Type.Scale {
-				twice := values[i].Add(values[i])
-				four := twice.Add(twice)
-				values[i] = four.Add(four).Add(twice)
-			}
+			values[i], _ = decimal.Rescale(v.Value(i).Int128(), int(v.Type.Scale), int(t.Scale)) // t has room
 		}
 	}
 	return wide

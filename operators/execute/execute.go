@@ -8,12 +8,15 @@ import (
 	"github.com/spillway-sql/spillway/operators/aggregate"
 	"github.com/spillway-sql/spillway/operators/join"
 	"github.com/spillway-sql/spillway/operators/rows"
+	"github.com/spillway-sql/spillway/operators/scan"
 	"github.com/spillway-sql/spillway/plan"
 )
 
 // Dispatch is the operators.Task.Dispatch of every task.
 func Dispatch(op *operators.Context, node plan.Node, emit operators.Emit) error {
 	switch node := node.(type) {
+	case *plan.Scan:
+		return scan.Run(op, node, emit)
 	case *plan.Values:
 		return rows.Values(op, node, emit)
 	case *plan.Range:

@@ -1,0 +1,127 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/keys"
+	"github.com/spillway-sql/spillway/vector/simd"
+)
+
+// term is a condition or a key filter that every row must pass. All drivers share it.
+type term struct {
+	condition *expr.Expr
+	keys      *keys.Set
+	// inputs are the columns that it tests, and columns their positions in the scan.
+	inputs  []expr.Column
+	columns []int
+	// ordered marks a condition that must see only rows that passed those written before it.
+	ordered, volatile bool
+}
+
+// termsOf returns the node's conditions in their written order, with those on
+// one column joined where that is safe, and then its published key filters.
+func termsOf(op *operators.Context, node *plan.Scan) (terms []*term) {
+	for _, condition := range node.Filter.Conjuncts() {
+		t := &term{condition: condition, inputs: expr.FreeColumns(condition), volatile: condition.IsVolatile()}
+		t.columns, t.ordered = plan.Positions(node.Output, t.inputs), t.volatile || condition.MayFail()
+		same := slices.IndexFunc(terms, func(u *term) bool { return !u.ordered && slices.Equal(u.columns, t.columns) })
+		if same >= 0 && !t.ordered && len(t.columns) == 1 {
+			terms[same].condition = expr.Conjunction(append(terms[same].condition.Conjuncts(), condition)...)
+		} else {
+			terms = append(terms, t)
+		}
+	}
+	for _, filter := range node.KeyFilters {
+		column := slices.IndexFunc(node.Output, func(c expr.Column) bool { return c.ID == filter.Column })
+		if set, ok := op.KeyFilters.Get(filter.ID); ok && column >= 0 {
+			terms = append(terms, &term{keys: set, inputs: node.Output[column : column+1], columns: []int{column}})
+		}
+	}
+	return terms
+}
+
+// filter is a term as one driver applies it.
+type filter struct {
+	*term
+	budget    *memory.Budget
+	predicate *expr.Predicate
+	batch     vector.Batch
+	measures
+
+	// The rest is about the current part. settled means that all its rows pass.
+	settled, triedDictionary bool
+	// dictionary, unless nil, has passing as its entries' results.
+	dictionary *vector.Vector
+	passing    vector.Bitmap
+}
+
+func newFilter(op *operators.Context, t *term) (f *filter, err error) {
+	f = &filter{term: t, budget: op.Budget, batch: vector.Batch{Columns: make([]*vector.Vector, len(t.columns))}}
+	if t.condition != nil {
+		f.predicate, err = expr.CompilePredicate(op.Env, t.inputs, t.condition)
+	}
+	return f, err
+}
+
+// test returns the rows of f.batch that pass.
+func (f *filter) test(a *vector.Arena) ([]uint32, error) {
+	if f.keys == nil {
+		return f.predicate.Select(a, &f.batch)
+	}
+	rows := memory.Make[uint32](a, f.batch.Len)
+	return rows[:simd.SelectTrue(rows, f.keys.Test(a, f.batch.Columns[0]))], nil
+}
+
+// testDictionary tests each entry of the column's dictionary, if there are fewer
+// of them than rows to come. It reports whether that rules out the whole part.
+func (f *filter) testDictionary(a *vector.Arena, w *window, expectedRows float64) (hopeless bool, err error) {
+	if f.triedDictionary = true; len(f.columns) != 1 || f.volatile {
+		return false, nil
+	}
+	d, err := w.reader.Dictionary(a, f.columns[0])
+	if err != nil || d.Values == nil || float64(d.Values.Len) > expectedRows {
+		return false, err
+	}
+	defer a.Rewind(a.Mark())
+	f.batch.Columns[0], f.batch.Len = d.Values, d.Values.Len
+	passed, failure := f.test(a)
+	if failure != nil {
+		// The entry at fault may be only in rows that never get here, so rows are tested instead.
+		return false, nil
+	}
+	f.dictionary, f.passing = d.Values, memory.Extend(f.budget, f.passing[:0], vector.Words(d.Values.Len))
+	for _, entry := range passed {
+		f.passing.Set(int(entry))
+	}
+	f.settled = d.Complete && len(passed) == d.Values.Len
+	return d.Complete && len(passed) == 0, nil
+}
+
+// apply drops the rows of w that do not pass.
+func (f *filter) apply(a *vector.Arena, w *window) (err error) {
+	f.batch.Len = w.left
+	for i, column := range f.columns {
+		if f.batch.Columns[i], err = w.read(a, column, f.dictionary != nil); err != nil {
+			return err
+		}
+	}
+	var passed []uint32
+	if f.dictionary != nil && f.batch.Columns[0].Base == f.dictionary {
+		passed = selectCodes(a, f.batch.Columns[0].Codes, f.passing)
+	} else if passed, err = f.test(a); err != nil {
+		return err
+	}
+	w.keep(a, passed)
+	return nil
+}
+
+// selectCodes returns the positions of the codes whose bits are set.
+func selectCodes(a *vector.Arena, codes []uint32, passing vector.Bitmap) []uint32 {
+	rows := memory.Make[uint32](a, len(codes))
+	return rows[:simd.SelectCodes(rows, codes, passing)]
+}

@@ -1,0 +1,72 @@
+package scan
+
+import (
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
+)
+
+// window is the reader's current rows, as filters narrow them down.
+type window struct {
+	reader *storage.Reader
+	// left counts the rows that have passed so far. rows lists them, and is nil while all have.
+	left int
+	rows []uint32
+	// steps has, for each filter that dropped rows, the positions of those it kept among those it saw.
+	steps   [][]uint32
+	columns []windowColumn
+}
+
+// windowColumn is a column at the rows that were left after so many steps.
+type windowColumn struct {
+	vector *vector.Vector
+	steps  int
+}
+
+func (w *window) reset(n int) {
+	w.left, w.rows, w.steps = n, nil, w.steps[:0]
+	clear(w.columns)
+}
+
+// read returns a column at the rows that are left. It is decoded once, at the first call.
+func (w *window) read(a *vector.Arena, column int, coded bool) (v *vector.Vector, err error) {
+	c := &w.columns[column]
+	if c.vector == nil {
+		v, err = w.reader.Read(a, column, w.rows, coded)
+	} else if v = c.vector; c.steps < len(w.steps) {
+		v = vector.Select(a, v, w.since(a, c.steps))
+	}
+	*c = windowColumn{v, len(w.steps)}
+	return v, err
+}
+
+// since returns the positions of the rows that are left among those left after so many steps.
+func (w *window) since(a *vector.Arena, steps int) []uint32 {
+	if steps == 0 {
+		return w.rows
+	}
+	// From the last step back, since it is the shortest.
+	positions := w.steps[len(w.steps)-1]
+	for i := len(w.steps) - 2; i >= steps; i-- {
+		positions = gather(a, w.steps[i], positions)
+	}
+	return positions
+}
+
+// keep drops all but the given positions among the rows that are left.
+func (w *window) keep(a *vector.Arena, positions []uint32) {
+	if len(positions) == w.left {
+		return
+	}
+	if w.left, w.steps = len(positions), append(w.steps, positions); w.rows != nil {
+		positions = gather(a, w.rows, positions)
+	}
+	w.rows = positions
+}
+
+func gather(a *vector.Arena, from, positions []uint32) []uint32 {
+	gathered := memory.Make[uint32](a, len(positions))
+	simd.Gather(gathered, from, positions)
+	return gathered
+}

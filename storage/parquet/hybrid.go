@@ -1,0 +1,164 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
+)
+
+var errBadLevel = errors.New("a level is higher than the schema allows")
+
+// hybrid decodes the mix of repeated and bit-packed runs that holds levels and
+// dictionary codes. Its input and its output have memory.Slack after them.
+type hybrid struct {
+	rest  []byte
+	width uint
+	// The current run has left more numbers: value again and again if packed is
+	// nil, or else those of packed from position at on.
+	left, at int
+	value    uint32
+	packed   []byte
+}
+
+// nextRun starts a run, which may be empty.
+func (h *hybrid) nextRun() error {
+	header, n := binary.Uvarint(h.rest)
+	if n <= 0 || header > math.MaxUint32 {
+		return errPageCutShort
+	}
+	rest, count := h.rest[n:], int(header>>1)
+	if header&1 == 0 {
+		size := int(h.width+7) / 8
+		if size > len(rest) {
+			return errPageCutShort
+		}
+		h.left, h.packed, h.value, h.rest = count, nil, simd.Packed(rest, uint(8*size), 0), rest[size:]
+		return nil
+	}
+	size := count * int(h.width)
+	if h.left = 8 * count; size > len(rest) {
+		// Some writers do not pad their last run.
+		size, h.left = len(rest), 8*len(rest)/int(h.width)
+	}
+	h.packed, h.at, h.rest = rest[:size], 0, rest[size:]
+	return nil
+}
+
+// read decodes the next len(dst) numbers.
+func (h *hybrid) read(dst []uint32) error {
+	for len(dst) > 0 {
+		if h.left == 0 {
+			written, read := simd.UnpackRuns(dst, h.rest, h.width)
+			if dst, h.rest = dst[written:], h.rest[read:]; len(dst) == 0 {
+				break
+			}
+			if err := h.nextRun(); err != nil {
+				return err
+			}
+		}
+		n := min(h.left, len(dst))
+		switch {
+		case h.packed == nil:
+			vector.Fill(dst[:n], h.value)
+		case h.at%8 == 0:
+			simd.Unpack(dst[:n], h.packed[h.at/8*int(h.width):], h.width)
+		default:
+			n = min(n, 8-h.at%8)
+			for i := range n {
+				dst[i] = simd.Packed(h.packed, h.width, h.at+i)
+			}
+		}
+		dst, h.left, h.at = dst[n:], h.left-n, h.at+n
+	}
+	return nil
+}
+
+// pick passes over the next n numbers, and decodes those at the ascending positions picks.
+func (h *hybrid) pick(dst, picks []uint32, n int) error {
+	dst = dst[:len(picks)]
+	for done, k := 0, 0; done < n; {
+		if h.left == 0 {
+			if err := h.nextRun(); err != nil {
+				return err
+			}
+		}
+		count := min(h.left, n-done)
+		end, packed, width, shift := uint32(done+count), h.packed, h.width, h.at-done
+		if packed == nil {
+			for ; k < len(picks) && picks[k] < end; k++ {
+				dst[k] = h.value
+			}
+		}
+		for ; k < len(picks) && picks[k] < end; k++ {
+			dst[k] = simd.Packed(packed, width, int(picks[k])+shift)
+		}
+		done, h.left, h.at = done+count, h.left-count, h.at+count
+	}
+	return nil
+}
+
+func levelWidth(highest uint8) uint { return uint(bits.Len8(highest)) }
+
+// decode writes the levels, none above highest, to dst.
+func (l levelData) decode(dst []uint32, highest uint8) error {
+	width := levelWidth(highest)
+	switch {
+	case highest == 0:
+		clear(dst)
+	case l.encoding == format.BitPacked:
+		for i := range dst {
+			bit := uint(i) * width
+			dst[i] = uint32(binary.BigEndian.Uint64(wordAt(l.bytes, int(bit/8))[:]) << (bit % 8) >> (64 - width))
+		}
+	default:
+		if err := (&hybrid{rest: l.bytes, width: width}).read(dst); err != nil {
+			return err
+		}
+	}
+	if !simd.AllBelow(dst, uint32(highest)+1) {
+		return errBadLevel
+	}
+	return nil
+}
+
+// allOnes reports whether n levels of one bit are a single run of 1.
+func (l levelData) allOnes(n int) bool {
+	h := hybrid{rest: l.bytes, width: 1}
+	return l.encoding == format.RLE && h.nextRun() == nil && h.packed == nil && h.value == 1 && h.left >= n
+}
+
+// decodeBits writes n levels of one bit to dst.
+func (l levelData) decodeBits(dst vector.Bitmap, n int) error {
+	clear(dst)
+	bytes := memory.Bytes(dst)
+	if l.encoding == format.BitPacked {
+		for i, b := range l.bytes {
+			bytes[i] = bits.Reverse8(b)
+		}
+		return nil
+	}
+	h := hybrid{rest: l.bytes, width: 1}
+	for done := 0; done < n; done += h.left {
+		if err := h.nextRun(); err != nil {
+			return err
+		}
+		switch count := min(h.left, n-done); {
+		case h.packed != nil && done%8 == 0:
+			copy(bytes[done/8:], h.packed)
+		case h.packed != nil:
+			vector.CopyBits(dst, done, memory.Cast[uint64](h.packed[:len(h.packed)+8]), 0, count)
+		case h.value == 1:
+			vector.CopyBits(dst, done, nil, 0, count)
+		case h.value > 1:
+			return errBadLevel
+		}
+	}
+	return nil
+}
