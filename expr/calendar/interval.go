@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -14,6 +15,16 @@ import (
 type Interval struct {
 	Micros       int64
 	Days, Months int32
+}
+
+// IntervalOf returns the interval that a vector stores as bits.
+func IntervalOf(bits decimal.Int128) Interval {
+	return Interval{Micros: int64(bits.Lo), Days: int32(bits.Hi), Months: int32(bits.Hi >> 32)}
+}
+
+// Bits is the inverse of IntervalOf.
+func (v Interval) Bits() decimal.Int128 {
+	return decimal.Int128{Lo: uint64(v.Micros), Hi: int64(v.Months)<<32 | int64(uint32(v.Days))}
 }
 
 // UnitSize returns an interval field's length: in months for YEAR and MONTH, else in microseconds.

@@ -7,4 +7,6 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions/aggregate"
 	_ "github.com/spillway-sql/spillway/expr/functions/cast"
 	_ "github.com/spillway-sql/spillway/expr/functions/math"
+	_ "github.com/spillway-sql/spillway/expr/functions/temporal"
+	_ "github.com/spillway-sql/spillway/expr/functions/text"
 )

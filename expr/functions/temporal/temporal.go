@@ -1,0 +1,71 @@
+// Package temporal declares the functions and operators on dates, timestamps
+// and intervals. The rules themselves are in package calendar.
+package temporal
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/calendar"
+	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const family declare.Family = "Date and time"
+
+var (
+	dayToSecond = types.Interval(types.Day, types.Second)
+	yearToMonth = types.Interval(types.Year, types.Month)
+)
+
+// inZone compiles a function for the zone of its first timestamp argument or,
+// without one, of its result.
+func inZone(compile func(z *calendar.Zone) kernel.Compiler) kernel.Compiler {
+	return kernel.PerCall(func(call *expr.Expr, env *expr.Env) (kernel.Compiler, error) {
+		t := call.Type
+		if i := slices.IndexFunc(call.Args, isTimestamp); i >= 0 {
+			t = call.Args[i].Type
+		}
+		z, err := kernel.Zone(env, t)
+		return compile(z), err
+	})
+}
+
+func isTimestamp(e *expr.Expr) bool {
+	return e.Type.Kind == types.KindTimestamp || e.Type.Kind == types.KindTimestampNTZ
+}
+
+// outOfRange fails a row whose date or timestamp does not fit in its type.
+func outOfRange(r *kernel.Row) {
+	r.Invalid("DATETIME_OVERFLOW", "The result of `%s` is outside the range of %s.", r.Call.Name, strings.ToUpper(r.Call.Type.String()))
+}
+
+// fitting returns a function that passes a value on, and fails the row unless it is ok.
+func fitting[T int32 | int64](r *kernel.Row) func(value T, ok bool) T {
+	return func(value T, ok bool) T {
+		if !ok {
+			outOfRange(r)
+		}
+		return value
+	}
+}
+
+// retype is the kernel of a function that only changes its argument's type.
+func retype(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
+		result := a.Wrap(*args[0])
+		result.Type, result.Identity = call.Type, 0
+		return result, nil
+	}, nil
+}
+
+// calls returns the Bind of a call to the internal function name.
+func calls(name string, result types.Type, params ...coerce.Param) coerce.Bind {
+	return coerce.Then(func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+		return declare.As(b, name).Result(result, args...), nil
+	}, params...)
+}

@@ -1,0 +1,135 @@
+// Package text declares the functions on strings and binaries, apart from those
+// that take regular expressions. Positions count characters from 1.
+package text
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const family declare.Family = "String"
+
+var (
+	stringOrBinary = coerce.OneOf(coerce.String, coerce.Binary)
+	maxInt         = expr.Integer(types.Int, math.MaxInt32)
+)
+
+const highBits = 0x8080808080808080
+
+func isASCII(s string) bool {
+	var seen uint64
+	for ; len(s) >= 8; s = s[8:] {
+		seen |= binary.LittleEndian.Uint64(kernel.AsBytes(s))
+	}
+	for i := range len(s) {
+		seen |= uint64(s[i])
+	}
+	return seen&highBits == 0
+}
+
+// charSize returns the bytes of the first character of s. Like Spark it trusts
+// the first byte, and takes one that cannot start a character as a character.
+func charSize(s string) int {
+	switch c := s[0]; {
+	case c < 0xC2 || c > 0xF4:
+		return 1
+	case c < 0xE0:
+		return min(2, len(s))
+	case c < 0xF0:
+		return min(3, len(s))
+	}
+	return min(4, len(s))
+}
+
+func charCount(s string) int {
+	if isASCII(s) {
+		return len(s)
+	}
+	n := 0
+	for ; s != ""; s = s[charSize(s):] {
+		n++
+	}
+	return n
+}
+
+// charOffset returns the bytes that the first n characters of s take, or all if it has fewer.
+func charOffset(s string, n int) int {
+	if n = max(0, min(n, len(s))); isASCII(s[:n]) {
+		return n
+	}
+	offset := 0
+	for ; n > 0 && offset < len(s); n-- {
+		offset += charSize(s[offset:])
+	}
+	return offset
+}
+
+// measure counts in characters for a string, and in bytes for a binary.
+type measure struct{ bytes bool }
+
+func measureOf(t types.Type) measure { return measure{t.Kind == types.KindBinary} }
+
+func (m measure) count(s string) int {
+	if m.bytes {
+		return len(s)
+	}
+	return charCount(s)
+}
+
+func (m measure) offset(s string, n int) int {
+	if m.bytes {
+		return max(0, min(n, len(s)))
+	}
+	return charOffset(s, n)
+}
+
+// allBinary reports whether a function that takes both kinds should work on bytes.
+func allBinary(args ...*expr.Expr) bool {
+	return len(args) > 0 && !slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Type.Kind != types.KindBinary })
+}
+
+// reserve returns room for a result of size bytes, to be appended to and passed to vector.ViewOf.
+func reserve(r *kernel.Row, size int) ([]byte, bool) {
+	if !r.Fits(size) {
+		return nil, false
+	}
+	return r.Arena.AllocPacked(size)[:0], true
+}
+
+// mapViews is the kernel that runs a loop over a flat first argument, NULLs included.
+// The other arguments are literals, which the loop knows already.
+func mapViews[T any](result types.Type, loop func(a *vector.Arena, out []T, views []vector.View)) kernel.Compiler {
+	return kernel.Of(func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		source, out := vector.Flatten(a, args[0]), vector.New(a, result, n)
+		out.Valid = source.Valid
+		loop(a, vector.Values[T](out), vector.Values[vector.View](source))
+		return out, nil
+	})
+}
+
+// flattening lets a function that is declared Encoded use a kernel for flat arguments.
+func flattening(compile kernel.Compiler) kernel.Compiler {
+	return func(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
+		run, err := compile(call, env)
+		flat := make([]*vector.Vector, len(call.Args))
+		return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+			for i, arg := range args {
+				flat[i] = vector.Flatten(a, arg)
+			}
+			return run(a, flat, n)
+		}, err
+	}
+}
+
+// known reports whether args are all literals that are not NULL.
+func known(args ...*expr.Expr) bool {
+	return !slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Op != expr.OpLiteral || e.Value.Null })
+}
