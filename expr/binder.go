@@ -19,6 +19,9 @@ type Binder struct {
 	Function *Function
 	// Target is the type to which the cast being bound converts.
 	Target types.Type
+	// ParseSchema reads a type, or columns such as "a INT, b STRING" as a struct.
+	// The analyzer provides it, for from_json and from_csv.
+	ParseSchema func(text string) (types.Type, error)
 	// Order is the WITHIN GROUP clause of the call being bound.
 	Order []SortKey
 }
