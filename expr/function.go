@@ -55,9 +55,11 @@ type Function struct {
 	// and never narrow; literal ones can also be read from call, once.
 	Compile func(call *Expr, env *Env) (Kernel, error)
 	// Encoded says that the kernel also takes Constant vectors and narrow decimals.
+	// At least one argument is flat and, if the function is Strict, no Constant is NULL.
 	Encoded bool
 	// CompileLazy replaces Compile for a call that evaluates its own arguments,
 	// on some rows only or under a lambda. Its kernel gets the columns of input, in any form.
+	// A function with both uses Compile where all arguments but the first are small and safe.
 	CompileLazy func(call *Expr, env *Env, input []Column) (Kernel, error)
 
 	// Accumulate makes the states of an aggregate call, in memory from budget.

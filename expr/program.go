@@ -1,8 +1,7 @@
 package expr
 
 import (
-	"encoding/binary"
-	"fmt"
+	"slices"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/vector"
@@ -11,143 +10,142 @@ import (
 // Program computes expressions over batches, a shared subexpression once.
 // It belongs to one goroutine.
 type Program struct {
-	steps []step
-	// slots holds the input columns, then the result of each step.
-	slots   []*vector.Vector
-	inputs  int
-	outputs []int
-}
-
-type step struct {
-	node   *Expr
-	kernel Kernel
-	// prepare brings an argument into the form that the kernel takes.
-	prepare func(*vector.Arena, *vector.Vector) *vector.Vector
-	slots   []int
-	args    []*vector.Vector
-}
-
-type compiler struct {
 	env     *Env
-	program *Program
-	columns map[ColumnID]int
-	// shared lists the slots of the steps that have one name and arguments.
-	shared map[string][]int
+	steps   []step
+	outputs []int
+	// remembered estimates the bytes that the steps' memos hold.
+	remembered int64
 }
 
-// Compile returns the program for exprs over batches with the columns input.
-func Compile(env *Env, input []Column, exprs ...*Expr) (*Program, error) {
-	c := compiler{env, &Program{inputs: len(input)}, make(map[ColumnID]int, len(input)), map[string][]int{}}
-	for i, column := range input {
-		c.columns[column.ID] = i
-	}
-	outputs, err := c.compileAll(exprs)
-	if err != nil {
-		return nil, err
-	}
-	c.program.outputs = outputs
-	c.program.slots = make([]*vector.Vector, len(input)+len(c.program.steps))
-	return c.program, nil
+// form is what a kernel takes as arguments.
+type form uint8
+
+const (
+	formFlat    form = iota
+	formEncoded      // flat, narrow or Constant
+	formAny
+)
+
+// step is a column, a literal or a call. Its slot is its index in the program.
+type step struct {
+	expr *Expr
+	// position is a column's in the input.
+	position int
+
+	kernel           Kernel
+	form             form
+	strict, volatile bool
+	// inputs are the slots of the kernel's arguments.
+	inputs []int
+	args   []*vector.Vector
+	memo   memo
+
+	value operand
 }
 
-func (c *compiler) compileAll(exprs []*Expr) (slots []int, err error) {
-	slots = make([]int, len(exprs))
-	for i, e := range exprs {
-		if slots[i], err = c.compile(e); err != nil {
-			return nil, err
+// operand is a vector in each form in which it has been asked for.
+type operand [formAny + 1]*vector.Vector
+
+func (o *operand) in(a *vector.Arena, f form) *vector.Vector {
+	if o[f] == nil {
+		if o[f] = o[formAny]; f == formFlat {
+			o[f] = vector.Flatten(a, o.in(a, formEncoded))
+		} else if o[f].Form == vector.Dictionary {
+			o[f] = vector.FlattenNarrow(a, o[f])
 		}
 	}
-	return slots, nil
-}
-
-func (c *compiler) compile(e *Expr) (int, error) {
-	if e.Op == OpColumn {
-		slot, ok := c.columns[e.Column]
-		if !ok {
-			return 0, fmt.Errorf("column %s#%d is not in the input", e.Name, e.Column)
-		}
-		return slot, nil
-	}
-	s, args := step{node: e}, e.Args
-	var lazyInput []Column
-	if e.Op == OpCall && e.Function().CompileLazy != nil {
-		lazyInput = FreeColumns(e)
-		args = Refs(lazyInput)
-	}
-	var err error
-	if s.slots, err = c.compileAll(args); err != nil {
-		return 0, err
-	}
-	key := sharingKey(e, s.slots)
-	for _, slot := range c.shared[key] {
-		if c.program.steps[slot-c.program.inputs].node.Equal(e) && !e.IsVolatile() {
-			return slot, nil
-		}
-	}
-	if err := c.bindKernel(&s, lazyInput); err != nil {
-		return 0, sqlerr.Locate(err, e.Pos)
-	}
-	s.args = make([]*vector.Vector, len(s.slots))
-	slot := c.program.inputs + len(c.program.steps)
-	c.program.steps = append(c.program.steps, s)
-	c.shared[key] = append(c.shared[key], slot)
-	return slot, nil
-}
-
-func sharingKey(e *Expr, slots []int) string {
-	key := binary.AppendVarint([]byte(e.Name+e.Value.Text), e.Value.Int)
-	for _, slot := range slots {
-		key = binary.AppendUvarint(key, uint64(slot))
-	}
-	return string(key)
-}
-
-func (c *compiler) bindKernel(s *step, lazyInput []Column) (err error) {
-	e := s.node
-	switch f := e.Function(); {
-	case e.Op == OpLiteral:
-		s.kernel = func(a *vector.Arena, _ []*vector.Vector, n int) (*vector.Vector, error) {
-			return vector.NewConstant(a, e.Type, e.Value, n), nil
-		}
-	case f.CompileLazy != nil:
-		s.kernel, err = f.CompileLazy(e, c.env, lazyInput)
-	case f.Compile == nil:
-		err = fmt.Errorf("%s is not a scalar function", e.Name)
-	default:
-		if s.prepare = vector.Flatten; f.Encoded {
-			s.prepare = flattenDictionary
-		}
-		s.kernel, err = f.Compile(e, c.env)
-	}
-	return err
-}
-
-func flattenDictionary(a *vector.Arena, v *vector.Vector) *vector.Vector {
-	if v.Form == vector.Dictionary {
-		return vector.FlattenNarrow(a, v)
-	}
-	return v
+	return o[f]
 }
 
 // Eval returns a vector of any form for each expression, in memory from a.
+// They are valid until a is rewound or Eval is called again.
 func (p *Program) Eval(a *vector.Arena, b *vector.Batch) ([]*vector.Vector, error) {
-	copy(p.slots[:p.inputs], b.Columns)
-	for i := range p.steps {
-		s := &p.steps[i]
-		for k, slot := range s.slots {
-			if s.args[k] = p.slots[slot]; s.prepare != nil {
-				s.args[k] = s.prepare(a, s.args[k])
-			}
-		}
-		result, err := s.kernel(a, s.args, b.Len)
-		if err != nil {
-			return nil, sqlerr.Locate(err, s.node.Pos)
-		}
-		p.slots[p.inputs+i] = result
+	if err := p.run(a, b.Columns, b.Len, nil); err != nil {
+		return nil, err
 	}
 	results := make([]*vector.Vector, len(p.outputs))
 	for i, slot := range p.outputs {
-		results[i] = p.slots[slot]
+		results[i] = p.steps[slot].value[formAny]
 	}
 	return results, nil
+}
+
+// run computes every step for n rows: those given, or else all of the columns'.
+func (p *Program) run(a *vector.Arena, columns []*vector.Vector, n int, rows []uint32) (err error) {
+	var selection selection
+	for i := range p.steps {
+		s := &p.steps[i]
+		var v *vector.Vector
+		switch {
+		case n == 0:
+			v = vector.NewNulls(a, s.expr.Type, 0)
+		case s.expr.Op == OpColumn:
+			v = selection.apply(a, columns[s.position], rows)
+		case s.expr.Op == OpLiteral:
+			v = vector.NewConstant(a, s.expr.Type, s.expr.Value, n)
+		default:
+			if v, err = p.call(a, s, n); err != nil {
+				return sqlerr.Locate(err, s.expr.Pos)
+			}
+		}
+		s.value = operand{formAny: v}
+	}
+	return nil
+}
+
+// selection picks rows of columns so that those which shared codes still do.
+type selection struct{ codes, composed []uint32 }
+
+func (s *selection) apply(a *vector.Arena, v *vector.Vector, rows []uint32) *vector.Vector {
+	switch {
+	case rows == nil:
+		return v
+	case v.Form != vector.Dictionary:
+		return vector.Select(a, v, rows)
+	case s.codes != nil && &s.codes[0] == &v.Codes[0]:
+		return vector.Select(a, v.Base, s.composed)
+	}
+	selected := vector.Select(a, v, rows)
+	s.codes, s.composed = v.Codes, selected.Codes
+	return selected
+}
+
+func isNullConstant(v *vector.Vector) bool { return v.Form == vector.Constant && v.IsNull(0) }
+
+func (p *Program) call(a *vector.Arena, s *step, n int) (*vector.Vector, error) {
+	s.args = s.args[:0]
+	constant := !s.volatile
+	for _, slot := range s.inputs {
+		v := p.steps[slot].value[formAny]
+		s.args = append(s.args, v)
+		constant = constant && v.Form == vector.Constant
+	}
+	switch {
+	case s.strict && slices.ContainsFunc(s.args, isNullConstant):
+		return vector.NewConstant(a, s.expr.Type, vector.Value{Null: true}, n), nil
+	case constant:
+		return s.callOnce(a, n)
+	case !s.volatile:
+		if v := p.callOnEntries(a, s, n); v != nil {
+			return v, nil
+		}
+	}
+	for k, slot := range s.inputs {
+		s.args[k] = p.steps[slot].value.in(a, s.form)
+	}
+	return s.kernel(a, s.args, n)
+}
+
+// callOnce computes one row of a call whose arguments are all Constant.
+func (s *step) callOnce(a *vector.Arena, n int) (*vector.Vector, error) {
+	for k, v := range s.args {
+		if s.args[k] = vector.FlattenNarrow(a, vector.Repeat(a, v.Base, 1)); s.form == formFlat {
+			s.args[k] = vector.Flatten(a, s.args[k])
+		}
+	}
+	v, err := s.kernel(a, s.args, 1)
+	if err != nil {
+		return nil, err
+	}
+	return vector.Repeat(a, vector.FlattenNarrow(a, v), n), nil
 }

@@ -138,22 +138,3 @@ func Slice(a *Arena, v *Vector, from, n int) *Vector {
 	}
 	return part
 }
-
-// TrueRows returns the rows at which a Boolean vector is TRUE.
-func TrueRows(a *Arena, v *Vector) []uint32 {
-	v = Flatten(a, v)
-	flags := Values[int8](v)
-	if v.Valid != nil {
-		flags = append(memory.Make[int8](a, v.Len)[:0], flags...)
-		for i := range v.Valid.Nulls(v.Len) {
-			flags[i] = 0
-		}
-	}
-	return FlaggedRows(a, flags)
-}
-
-// FlaggedRows returns the positions of the flags that are 1. The others are 0.
-func FlaggedRows(a *Arena, flags []int8) []uint32 {
-	rows := memory.Make[uint32](a, len(flags))
-	return rows[:simd.SelectTrue(rows, flags)]
-}

@@ -184,10 +184,11 @@ func CastAll(b expr.Binder, t types.Type, exprs ...*expr.Expr) (cast []*expr.Exp
 
 // Cast is an implicit cast. Even under a try_ function it runs in the session's mode.
 func Cast(b expr.Binder, e *expr.Expr, t types.Type) (*expr.Expr, error) {
-	return inSession(b).Cast(e, t)
+	return InSession(b).Cast(e, t)
 }
 
-func inSession(b expr.Binder) expr.Binder {
+// InSession returns b in the session's mode if it is in Mode Try, which changes no coercion.
+func InSession(b expr.Binder) expr.Binder {
 	if b.Mode == expr.Try {
 		b.Mode = expr.NewBinder(b.Env).Mode
 	}

@@ -5,7 +5,9 @@ package functions
 import (
 	// Each family registers itself as it is initialised.
 	_ "github.com/spillway-sql/spillway/expr/functions/aggregate"
+	_ "github.com/spillway-sql/spillway/expr/functions/arithmetic"
 	_ "github.com/spillway-sql/spillway/expr/functions/cast"
+	_ "github.com/spillway-sql/spillway/expr/functions/logic"
 	_ "github.com/spillway-sql/spillway/expr/functions/math"
 	_ "github.com/spillway-sql/spillway/expr/functions/temporal"
 	_ "github.com/spillway-sql/spillway/expr/functions/text"

@@ -1,0 +1,204 @@
+package arithmetic
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/simd"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+func init() {
+	divide := bindOperator(ratioDigits, func(types.Type) types.Type { return types.Double })
+	family.Function("/(x, y)", "x divided by y: a DECIMAL for decimals, and otherwise a DOUBLE.", divide,
+		kernel.Numbers(nil, nil, divideDoubles, divideDecimals), declare.Written("x / y"), declare.Encoded, declare.SafeIf(divisionIsSafe))
+	family.Function("div(x, y)", "The whole part of x divided by y, as a BIGINT.", bindQuotient,
+		kernel.Numbers(kernel.BinaryRow(integerQuotient), nil, nil, decimalQuotient), declare.Written("x DIV y"), declare.SafeIf(divisionIsSafe))
+	family.Function("%(x, y)", "The remainder of x divided by y, with the sign of x.", bindOperator(remainderDigits, same),
+		compileRemainder(false), declare.Written("x % y"), declare.Alias("mod"), declare.Encoded, declare.SafeIf(divisionIsSafe))
+	family.Function("pmod(x, y)", "The remainder of x divided by y, not negative if y is positive.", bindOperator(remainderDigits, same),
+		compileRemainder(true), declare.Encoded, declare.SafeUnlessANSI)
+	family.Function("try_divide(x, y)", "x / y, or NULL on overflow or division by zero.", coerce.Try(expr.Divide), nil)
+	family.Function("try_mod(x, y)", "x % y, or NULL where y is zero.", coerce.Try("%"), nil)
+}
+
+func ratioDigits(p1, s1, p2, s2 int) (int, int) {
+	scale := max(6, s1+p2+1)
+	return p1 - s1 + s2 + scale, scale
+}
+
+func remainderDigits(p1, s1, p2, s2 int) (int, int) {
+	return min(p1-s1, p2-s2) + max(s1, s2), max(s1, s2)
+}
+
+// divisionIsSafe holds for a positive literal divisor, unless a decimal ratio may overflow.
+func divisionIsSafe(call *expr.Expr) bool {
+	divisor := call.Args[1]
+	positive := divisor.Op == expr.OpLiteral && (divisor.Value.Float > 0 || divisor.Value.Int > 0)
+	return call.Mode != expr.ANSI || positive && (call.Name != expr.Divide || digitRule(ratioDigits).neverOverflows(call))
+}
+
+const byZeroAdvice = "try_divide and try_mod give NULL instead."
+
+func divideByZero(r *kernel.Row) { r.Invalid("DIVIDE_BY_ZERO", "Division by zero. "+byZeroAdvice) }
+func remainderByZero(r *kernel.Row) {
+	r.Invalid("REMAINDER_BY_ZERO", "Remainder by zero. "+byZeroAdvice)
+}
+
+// unlessZero runs quick on the batches whose divisors, of physical type T, hold no zero.
+func unlessZero[T simd.Number](quick func(a *vector.Arena, x, y *vector.Vector, n int) *vector.Vector, careful kernel.Compiler) kernel.Compiler {
+	return func(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
+		rowByRow, err := kernel.Flat(careful)(call, env)
+		return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+			if slices.Contains(kernel.Operand[T](args[1]), 0) {
+				return rowByRow(a, args, n)
+			}
+			return quick(a, args[0], args[1], n), nil
+		}, err
+	}
+}
+
+var divideDoubles = unlessZero[float64](
+	func(a *vector.Arena, x, y *vector.Vector, n int) *vector.Vector {
+		return combine[float64](a, simd.Divide, x, y, n)
+	},
+	kernel.BinaryRow(func(r *kernel.Row, x, y float64) float64 {
+		if y == 0 {
+			divideByZero(r)
+		}
+		return x / y
+	}))
+
+func divideDecimals(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
+	xScale, yScale := scales(call)
+	shift := int(call.Type.Scale) - xScale + yScale
+	return kernel.Wide(kernel.BinaryRow(func(r *kernel.Row, x, y decimal.Int128) decimal.Int128 {
+		if y.IsZero() {
+			divideByZero(r)
+			return y
+		}
+		ratio, ok := decimal.Divide(x, y, shift)
+		return r.Fit(ratio, ok, call.Type)
+	}))(call, env)
+}
+
+func bindQuotient(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+	x, y := args[0], args[1]
+	if coerce.IsANSIInterval(x.Type) && x.Type.Kind == y.Type.Kind {
+		return declare.As(b, "interval_quotient").Result(types.BigInt, x, y), nil
+	}
+	args, err := operands(b, x, y, func(t types.Type) types.Type {
+		if t.IsFloating() {
+			return t
+		}
+		return types.BigInt
+	})
+	if err != nil {
+		return nil, err
+	}
+	if args[0].Type.IsFloating() {
+		return nil, coerce.NoCommonType(b, x, y)
+	}
+	return b.Result(types.BigInt, args...), nil
+}
+
+func init() {
+	declare.Internal("interval_quotient", kernel.Integers(nil, nil,
+		kernel.BinaryRow(func(r *kernel.Row, x, y int32) int64 { return integerQuotient(r, int64(x), int64(y)) }),
+		kernel.BinaryRow(integerQuotient)), declare.SafeUnlessANSI)
+}
+
+func integerQuotient(r *kernel.Row, x, y int64) int64 {
+	if y == 0 {
+		divideByZero(r)
+		return 0
+	}
+	if x == math.MinInt64 && y == -1 && r.Call.Mode != expr.Legacy {
+		r.Invalid("ARITHMETIC_OVERFLOW", "%d DIV -1 overflows BIGINT.", x)
+	}
+	return x / y
+}
+
+func decimalQuotient(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
+	xScale, yScale := scales(call)
+	return kernel.Wide(kernel.BinaryRow(func(r *kernel.Row, x, y decimal.Int128) int64 {
+		if y.IsZero() {
+			divideByZero(r)
+			return 0
+		}
+		quotient, ok := decimal.Quotient(x, xScale, y, yScale)
+		if !ok {
+			r.Null()
+		}
+		return int64(quotient.Lo)
+	}))(call, env)
+}
+
+// compileRemainder compiles pmod if positive is set, and otherwise %.
+func compileRemainder(positive bool) kernel.Compiler {
+	return kernel.Numbers(
+		kernel.Integers(integerRemainder[int8](positive), integerRemainder[int16](positive), integerRemainder[int32](positive), integerRemainder[int64](positive)),
+		floatRemainder[float32](positive), floatRemainder[float64](positive), decimalRemainder(positive))
+}
+
+func integerRemainder[T simd.Integer](positive bool) kernel.Compiler {
+	quick := func(a *vector.Arena, x, y *vector.Vector, n int) *vector.Vector {
+		result := vector.New(a, x.Type, n)
+		result.Valid = kernel.BothValid(a, x, y)
+		out, left, right := vector.Values[T](result), kernel.Operand[T](x), kernel.Operand[T](y)
+		for i := range out {
+			out[i] = modulo(left[min(i, len(left)-1)], right[min(i, len(right)-1)], positive)
+		}
+		return result
+	}
+	return unlessZero[T](quick, kernel.BinaryRow(func(r *kernel.Row, x, y T) T {
+		if y == 0 {
+			remainderByZero(r)
+			return 0
+		}
+		return modulo(x, y, positive)
+	}))
+}
+
+func modulo[T simd.Integer](x, y T, positive bool) T {
+	if x %= y; positive && x < 0 && y > 0 {
+		return x + y
+	}
+	return x
+}
+
+func floatRemainder[T float32 | float64](positive bool) kernel.Compiler {
+	return kernel.Flat(kernel.BinaryRow(func(r *kernel.Row, x, y T) T {
+		if y == 0 {
+			remainderByZero(r)
+		}
+		if x = T(math.Mod(float64(x), float64(y))); positive && x < 0 {
+			return T(math.Mod(float64(x+y), float64(y)))
+		}
+		return x
+	}))
+}
+
+func decimalRemainder(positive bool) kernel.Compiler {
+	return func(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
+		xScale, yScale := scales(call)
+		scale := int(call.Type.Scale)
+		return kernel.Wide(kernel.BinaryRow(func(r *kernel.Row, x, y decimal.Int128) decimal.Int128 {
+			if y.IsZero() {
+				remainderByZero(r)
+				return y
+			}
+			remainder, ok := decimal.Remainder(x, xScale, y, yScale), true
+			if positive && remainder.Hi < 0 && y.Hi >= 0 {
+				remainder, ok = decimal.Sum(remainder, scale, y, yScale, scale)
+			}
+			return r.Fit(remainder, ok, call.Type)
+		}))(call, env)
+	}
+}

@@ -1,0 +1,225 @@
+package logic
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+func init() {
+	conditionals.Function("case(condition, result[, ...])", "The result of the first condition that is true, or else otherwise.",
+		bindCase, compileEagerCase, declare.Written("CASE WHEN condition THEN result ... [ELSE otherwise] END"),
+		declare.Lazy(compileCase), declare.Safe, declare.Encoded, declare.SeesNulls)
+	conditionals.Function("if(condition, x, y)", "x if condition is true, and otherwise y.",
+		coerce.Then(calling(expr.Case), coerce.Exactly(types.Boolean), coerce.Any), nil)
+	conditionals.Function("coalesce(x[, ...])", "The first argument that is not NULL.", bindUnified(coerce.Wider, coerce.Any), compileEagerCoalesce,
+		declare.Lazy(compileCoalesce), declare.Safe, declare.Encoded, declare.SeesNulls)
+	conditionals.Function("nvl(x, y)", "x, or y where x is NULL.", calling(expr.Coalesce), nil, declare.Alias("ifnull"))
+	conditionals.Function("nvl2(x, present, absent)", "present where x is not NULL, and otherwise absent.", func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+		return b.Call(expr.Case, expr.NewCall(expr.IsNotNull, types.Boolean, args[0]), args[1], args[2])
+	}, nil)
+	conditionals.Function("zeroifnull(x)", "x, or 0 where x is NULL.", calling(expr.Coalesce, expr.Integer(types.Int, 0)), nil)
+	conditionals.Function("nullifzero(x)", "x, or NULL where x is 0.", calling("nullif", expr.Integer(types.Int, 0)), nil)
+	conditionals.Function("nullif(x, y)", "x, or NULL where x equals y.", bindNullIf, compileNullIf, declare.Safe, declare.Encoded, declare.SeesNulls)
+	conditionals.Function("nanvl(x, y)", "x, or y where x is NaN.", coerce.Then(bindUnified(coerce.Wider, coerce.Any), coerce.OneOf(coerce.Double, coerce.Float)),
+		kernel.Numbers(nil, kernel.RowsWithNulls(unlessNaN[float32]), kernel.RowsWithNulls(unlessNaN[float64]), nil), declare.Safe, declare.SeesNulls)
+	extreme := bindUnified(coerce.WiderWithoutStrings, coerce.Orderable)
+	conditionals.Function("greatest(x, y[, ...])", "The greatest argument that is not NULL.", extreme, relation{less: true}.compileExtreme, declare.Safe, declare.SeesNulls)
+	conditionals.Function("least(x, y[, ...])", "The least argument that is not NULL.", extreme, relation{greater: true}.compileExtreme, declare.Safe, declare.SeesNulls)
+}
+
+// calling binds the function name to a call's arguments, followed by extra.
+func calling(name string, extra ...*expr.Expr) coerce.Bind {
+	return func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+		return b.Call(name, slices.Concat(args, extra)...)
+	}
+}
+
+// bindUnified binds a function whose arguments and result share a type.
+func bindUnified(rule coerce.Rule, param coerce.Param) coerce.Bind {
+	return func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+		args, _, err := coerce.UnifyBy(rule, b, args...)
+		if err != nil {
+			return nil, err
+		}
+		return coerce.ReturnsFirst(param)(b, args)
+	}
+}
+
+func bindCase(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+	if args = slices.Clone(args); len(args)%2 == 0 {
+		args = append(args, expr.Null(types.Null))
+	}
+	last := len(args) - 1
+	var results []*expr.Expr
+	for i := 0; i < last; i += 2 {
+		if args[i].Type.Kind != types.KindBoolean {
+			return nil, b.Mismatch("a condition must be BOOLEAN, not %s", strings.ToUpper(args[i].Type.String()))
+		}
+		results = append(results, args[i+1])
+	}
+	results, t, err := coerce.Unify(b, append(results, args[last])...)
+	if err != nil {
+		return nil, err
+	}
+	for k, result := range results {
+		args[min(2*k+1, last)] = result
+	}
+	if args[last].Is(expr.Case) {
+		args = append(args[:last], args[last].Args...)
+	}
+	return b.Result(t, args...), nil
+}
+
+// source gives some rows of a call's k-th argument; all of them for nil.
+type source func(k int, rows []uint32) (*vector.Vector, error)
+
+// chooser computes a conditional of count arguments.
+type chooser func(a *vector.Arena, t types.Type, n, count int, arg source) (*vector.Vector, error)
+
+func (choose chooser) lazy(call *expr.Expr, env *expr.Env, input []expr.Column) (expr.Kernel, error) {
+	args, err := expr.CompileBranches(env, input, call.Args...)
+	return func(a *vector.Arena, columns []*vector.Vector, n int) (*vector.Vector, error) {
+		return choose(a, call.Type, n, len(args), func(k int, rows []uint32) (*vector.Vector, error) {
+			if rows == nil {
+				return args[k].Eval(a, columns, n)
+			}
+			return args[k].EvalRows(a, columns, n, rows)
+		})
+	}, err
+}
+
+func (choose chooser) over(a *vector.Arena, t types.Type, args []*vector.Vector, n int) (*vector.Vector, error) {
+	return choose(a, t, n, len(args), func(k int, rows []uint32) (*vector.Vector, error) {
+		if rows == nil || len(rows) == n {
+			return args[k], nil
+		}
+		return vector.Select(a, args[k], rows), nil
+	})
+}
+
+var (
+	compileCase     = chooser(firstTrue).lazy
+	compileCoalesce = chooser(firstPresent).lazy
+)
+
+func compileEagerCase(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		if len(args) == 3 && args[1].Form == vector.Flat && isNullConstant(args[2]) {
+			return keepWhere(a, args[1], vector.TrueFlags(a, args[0])), nil
+		}
+		return chooser(firstTrue).over(a, call.Type, args, n)
+	}, nil
+}
+
+func compileEagerCoalesce(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		return chooser(firstPresent).over(a, call.Type, args, n)
+	}, nil
+}
+
+func firstTrue(a *vector.Arena, t types.Type, n, count int, arg source) (*vector.Vector, error) {
+	var parts []part
+	var open []uint32
+	for k := 0; k == 0 || k < count && len(open) > 0; k += 2 {
+		v, err := arg(k, open)
+		if err != nil {
+			return nil, err
+		}
+		taken := open
+		if k+1 < count {
+			flags := vector.TrueFlags(a, v)
+			if k > 0 && simd.CountTrue(flags) == 0 {
+				continue
+			}
+			if taken, open = split(a, open, flags); len(taken) == 0 {
+				continue
+			}
+			if v, err = arg(k+1, taken); err != nil {
+				return nil, err
+			}
+		}
+		parts = append(parts, part{taken, v})
+	}
+	return merge(a, t, n, parts), nil
+}
+
+func firstPresent(a *vector.Arena, t types.Type, n, count int, arg source) (*vector.Vector, error) {
+	var parts []part
+	var open []uint32
+	for k := 0; ; k++ {
+		v, err := arg(k, open)
+		if err != nil {
+			return nil, err
+		}
+		if k == count-1 || !v.MayHaveNulls() {
+			if k == 0 {
+				return v, nil
+			}
+			return merge(a, t, n, append(parts, part{open, v})), nil
+		}
+		flags := presence(a, v)
+		var taken []uint32
+		taken, open = split(a, open, flags)
+		if parts = append(parts, part{taken, vector.Select(a, v, vector.FlaggedRows(a, flags))}); len(open) == 0 {
+			return merge(a, t, n, parts), nil
+		}
+	}
+}
+
+// bindNullIf avoids CASE where it can, as that names x twice.
+func bindNullIf(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+	compared, err := toComparable(b, args[0], args[1])
+	if err != nil {
+		return nil, err
+	}
+	if compared[0] != args[0] {
+		return b.Call(expr.Case, expr.NewCall(expr.Eq, types.Boolean, compared...), expr.Null(args[0].Type), args[0])
+	}
+	return b.Result(args[0].Type, compared...), nil
+}
+
+func compileNullIf(*expr.Expr, *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
+		x, y := vector.FlattenNarrow(a, args[0]), args[1]
+		flags := equality.test(a, x, y)
+		simd.And(flags, flags, presence(a, y))
+		simd.Not(flags, flags)
+		return keepWhere(a, x, flags), nil
+	}, nil
+}
+
+func unlessNaN[T float32 | float64](r *kernel.Row, args []*vector.Vector, i int) T {
+	v := args[0]
+	if !v.IsNull(i) && math.IsNaN(float64(kernel.At[T](v, i))) {
+		v = args[1]
+	}
+	if v.IsNull(i) {
+		r.Null()
+	}
+	return kernel.At[T](v, i)
+}
+
+// compileExtreme keeps the best argument so far, replacing it where it stands in r to the next.
+func (r relation) compileExtreme(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		best := args[0]
+		for _, next := range args[1:] {
+			replace, had, has := r.test(a, best, next), presence(a, best), presence(a, next)
+			for i := range replace {
+				replace[i] = has[i] & (replace[i] | (had[i] ^ 1))
+			}
+			replaced, kept := split(a, nil, replace)
+			best = vector.Flatten(a, merge(a, call.Type, n, []part{{replaced, vector.Select(a, next, replaced)}, {kept, vector.Select(a, best, kept)}}))
+		}
+		return best, nil
+	}, nil
+}

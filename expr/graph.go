@@ -1,0 +1,109 @@
+package expr
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// node is an expression with its equal subexpressions merged.
+type node struct {
+	expr *Expr
+	id   int
+	args []*node
+	// slot is where the program keeps the node's value, or unplaced.
+	slot int
+}
+
+const unplaced = -1
+
+// graph merges equal expressions, in time linear in their size.
+type graph struct {
+	byPointer map[*Expr]*node
+	byKey     map[string]*node
+	key       []byte
+}
+
+func newGraph() *graph { return &graph{byPointer: map[*Expr]*node{}, byKey: map[string]*node{}} }
+
+func (g *graph) add(e *Expr) *node {
+	if known := g.byPointer[e]; known != nil {
+		return known
+	}
+	args := make([]*node, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = g.add(arg)
+	}
+	key := append(g.key[:0], byte(e.Op))
+	switch {
+	case e.Op == OpColumn:
+		key = binary.AppendVarint(key, int64(e.Column))
+	case e.Op == OpLiteral:
+		key = appendValue(appendType(key, e.Type), e.Value)
+	case e.Op == OpCall && e.Function().Volatile:
+		key = binary.AppendUvarint(append(key, math.MaxUint8), uint64(len(g.byKey)))
+	default:
+		key = appendText(appendType(append(key, byte(e.Mode)), e.Type), e.Name)
+		for _, arg := range args {
+			key = binary.AppendUvarint(key, uint64(arg.id))
+		}
+	}
+	g.key = key
+	n := g.byKey[string(key)]
+	if n == nil {
+		n = &node{expr: e, id: len(g.byKey), args: args, slot: unplaced}
+		g.byKey[string(key)] = n
+	}
+	g.byPointer[e] = n
+	return n
+}
+
+func appendText(key []byte, s string) []byte {
+	return append(binary.AppendUvarint(key, uint64(len(s))), s...)
+}
+
+func appendType(key []byte, t types.Type) []byte {
+	key = append(key, byte(t.Kind), t.Precision, t.Scale, byte(t.From), byte(t.To))
+	key = binary.AppendUvarint(key, uint64(len(t.Fields)))
+	for _, field := range t.Fields {
+		key = appendType(appendText(key, field.Name), field.Type)
+	}
+	return key
+}
+
+func appendValue(key []byte, v vector.Value) []byte {
+	if v.Null {
+		return append(key, 0)
+	}
+	key = binary.AppendUvarint(key, uint64(len(v.Parts)+1))
+	key = binary.AppendVarint(binary.AppendVarint(key, v.Int), v.High)
+	key = appendText(binary.AppendUvarint(key, math.Float64bits(v.Float)), v.Text)
+	for _, part := range v.Parts {
+		key = appendValue(key, part)
+	}
+	return key
+}
+
+// harmless reports whether nodes may be computed for rows that do not need
+// them: each is computed anyway, or cannot fail. It gives up after *allowance nodes.
+func harmless(nodes []*node, allowance *int) bool {
+	for _, n := range nodes {
+		if *allowance--; *allowance < 0 {
+			return false
+		}
+		if n.slot != unplaced {
+			continue
+		}
+		if n.expr.Op == OpCall {
+			if f := n.expr.Function(); f.Volatile || f.Safe == nil || !f.Safe(n.expr) {
+				return false
+			}
+		}
+		if !harmless(n.args, allowance) {
+			return false
+		}
+	}
+	return true
+}

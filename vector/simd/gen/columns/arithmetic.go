@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+func arithmetic() {
+	int32s.combine("add", build.VPADDD)
+	int32s.combine("subtract", build.VPSUBD)
+	int32s.combine("multiply", build.VPMULLD)
+	int64s.combine("add", build.VPADDQ)
+	int64s.combine("subtract", build.VPSUBQ)
+	int64s.combine("multiply", func(o ...operand.Op) {
+		// AVX2 multiplies only halves of words.
+		half := operand.U8(32)
+		cross := into(build.VPADDQ,
+			into(build.VPMULUDQ, into(build.VPSRLQ, half, o[0]), o[1]),
+			into(build.VPMULUDQ, into(build.VPSRLQ, half, o[1]), o[0]))
+		build.VPADDQ(into(build.VPMULUDQ, o[0], o[1]), into(build.VPSLLQ, half, cross), o[2])
+	})
+	float64s.combine("add", build.VADDPD)
+	float64s.combine("subtract", build.VSUBPD)
+	float64s.combine("multiply", build.VMULPD)
+	float64s.combine("divide", build.VDIVPD)
+}
+
+// combine emits dst = x op y, 64 bytes at a time. An operand's step is 64, or 0 if it repeats.
+func (l lane) combine(name string, op instruction) {
+	function(name+l.name, fmt.Sprintf("func(dst, x, y *%s, xStep, yStep, n int)", l.goType))
+	dst, x, y, xStep, yStep := load("dst"), load("x"), load("y"), load("xStep"), load("yStep")
+	loop(64/l.size, func() {
+		for _, offset := range []int{0, 32} {
+			build.VMOVDQU(into(op, fetch(y, offset), fetch(x, offset)), at(dst, offset))
+		}
+		advance(dst, 64)
+		build.ADDQ(xStep, x)
+		build.ADDQ(yStep, y)
+	})
+	leave()
+}
+
+// summaries emits functions that leave a partial result in each lane of out.
+func summaries() {
+	for _, l := range []lane{int32s, int64s} {
+		function("magnitude"+l.name, fmt.Sprintf("func(out, x *%s, n int)", l.goType))
+		x, zero, all := load("x"), build.YMM(), build.YMM()
+		build.VPXOR(zero, zero, zero)
+		build.VPXOR(all, all, all)
+		loop(128/l.size, func() {
+			for i := range 4 {
+				v := fetch(x, 32*i)
+				build.VPOR(into(xor, v, into(l.greater(), v, zero)), all, all)
+			}
+			advance(x, 128)
+		})
+		build.VMOVDQU(all, at(load("out"), 0))
+		leave()
+		l.minMax()
+	}
+}
+
+func (l lane) minMax() {
+	function("minMax"+l.name, fmt.Sprintf("func(out, x *%s, n int)", l.goType))
+	x := load("x")
+	// Two chains of each kind hide the latency of comparing and blending.
+	lows, highs := []mask{fetch(x, 0), fetch(x, 0)}, []mask{fetch(x, 0), fetch(x, 0)}
+	loop(64/l.size, func() {
+		for i, lo := range lows {
+			v, hi := fetch(x, 32*i), highs[i]
+			if l.size == 4 {
+				build.VPMINSD(v, lo, lo)
+				build.VPMAXSD(v, hi, hi)
+			} else {
+				build.VBLENDVPD(into(l.greater(), v, lo), v, lo, lo)
+				build.VBLENDVPD(into(l.greater(), hi, v), v, hi, hi)
+			}
+		}
+		advance(x, 64)
+	})
+	out := load("out")
+	for i, partial := range append(lows, highs...) {
+		build.VMOVDQU(partial, at(out, 32*i))
+	}
+	leave()
+}
