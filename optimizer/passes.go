@@ -1,0 +1,115 @@
+package optimizer
+
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/optimizer/aggregates"
+	"github.com/spillway-sql/spillway/optimizer/decorrelate"
+	"github.com/spillway-sql/spillway/optimizer/estimate"
+	"github.com/spillway-sql/spillway/optimizer/joins"
+	"github.com/spillway-sql/spillway/optimizer/rel"
+	"github.com/spillway-sql/spillway/optimizer/rewrite"
+	"github.com/spillway-sql/spillway/optimizer/share"
+	"github.com/spillway-sql/spillway/optimizer/simplify"
+	"github.com/spillway-sql/spillway/plan"
+)
+
+// pass is one named step of planning.
+type pass struct {
+	name string
+	// run gets no estimator from the original planner.
+	run func(c *rel.Context, e *estimate.Estimator)
+	// required says that a plan cannot run without the pass.
+	required bool
+}
+
+func optional(name string, run func(*rel.Context, *plan.Node)) pass {
+	return pass{name: name, run: func(c *rel.Context, _ *estimate.Estimator) { run(c, &c.Root) }}
+}
+
+func required(name string, run func(*rel.Context, *plan.Node)) pass {
+	p := optional(name, run)
+	p.required = true
+	return p
+}
+
+// byCost returns a pass that only the cost planner runs.
+func byCost(name string, run func(*estimate.Estimator, *plan.Node)) pass {
+	return pass{name: name, run: func(c *rel.Context, e *estimate.Estimator) {
+		if e != nil {
+			e.Reset()
+			run(e, &c.Root)
+		}
+	}}
+}
+
+var (
+	simplifyExpressions = optional("simplify_expressions", simplify.Plan)
+	pushFilters         = optional("push_filters", rewrite.PushFilters)
+	pruneColumns        = optional("prune_columns", rewrite.PruneColumns)
+	mergeProjects       = optional("merge_projects", rewrite.MergeProjects)
+	narrowOuterJoins    = optional("narrow_outer_joins", rewrite.NarrowOuterJoins)
+	simplifyJoins       = optional("simplify_joins", rewrite.SimplifyJoins)
+	removeEmpty         = optional("remove_empty", rewrite.RemoveEmpty)
+	inferFilters        = optional("infer_filters", rewrite.InferFilters)
+	avoidCrossProducts  = optional("avoid_cross_products", joins.AvoidCrossProducts)
+)
+
+// passes is the whole of planning, in order.
+var passes = []pass{
+	// Subqueries become joins. Filters go first, so that no domain is taken from a cross product.
+	required("pin", func(_ *rel.Context, root *plan.Node) { rel.Pin(root) }),
+	optional("inline_single_use", share.InlineSingleUse),
+	pruneColumns,
+	simplifyExpressions,
+	pushFilters,
+	required("decorrelate", decorrelate.Plan),
+	optional("remove_sorts", rewrite.RemoveSorts),
+
+	// Joins get their plainest kinds, and their conditions.
+	mergeProjects,
+	simplifyJoins,
+	pushFilters,
+	narrowOuterJoins,
+	pushFilters,
+	pruneColumns,
+	mergeProjects,
+	avoidCrossProducts,
+	optional("split_disjunctions", rewrite.SplitDisjunctions),
+
+	// What is computed once, and what for each reader.
+	pushFilters,
+	byCost("inline_by_cost", share.InlineByCost),
+	optional("filter_definitions", share.FilterDefinitions),
+	pushFilters,
+	inferFilters,
+	pushFilters,
+	simplifyExpressions,
+	removeEmpty,
+	required("rewrite_distinct", aggregates.RewriteDistinct),
+	pruneColumns,
+	mergeProjects,
+
+	// How each node runs.
+	optional("push_limits", rewrite.PushLimits),
+	optional("limit_ranks", rewrite.LimitRanks),
+	byCost("order_joins", joins.Order),
+	required("extract_keys", joins.ExtractKeys),
+	optional("filter_scans", rewrite.FilterScans),
+	byCost("estimate_rows", estimate.Annotate),
+	required("choose_strategies", joins.ChooseStrategies),
+	{name: "runtime_filters", run: func(c *rel.Context, e *estimate.Estimator) { joins.PublishFilters(e, &c.Root) }},
+	optional("drop_columns", rewrite.DropColumns),
+	optional("unpin", rewrite.Unpin),
+}
+
+// OptionalPasses returns, sorted, the names that the setting disabled_passes takes.
+func OptionalPasses() (names []string) {
+	for _, p := range passes {
+		if !p.required {
+			names = append(names, p.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

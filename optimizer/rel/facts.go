@@ -1,0 +1,164 @@
+package rel
+
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// IsEmpty reports whether n is a list of no rows.
+func IsEmpty(n plan.Node) bool {
+	values, ok := n.(*plan.Values)
+	return ok && len(values.Tuples) == 0
+}
+
+// HasOneRow reports whether n is proven to give exactly one row.
+func HasOneRow(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Values:
+		return len(n.Tuples) == 1
+	case *plan.Aggregate:
+		return len(n.Keys) == 0 && n.Phase != plan.Partial
+	case *plan.Project, *plan.Sort, *plan.Window, *plan.Hint:
+		return HasOneRow(*n.Inputs()[0])
+	case *plan.With:
+		return HasOneRow(n.Input)
+	case *plan.Join:
+		if n.Kind == plan.InnerJoin {
+			return n.Condition == nil && len(n.Keys) == 0 && HasOneRow(n.Right) && HasOneRow(n.Left)
+		}
+		return (n.Kind == plan.SingleJoin || n.Kind == plan.MarkJoin) && HasOneRow(n.Left)
+	}
+	return false
+}
+
+// IsUnique reports whether it is proven that no two rows of n agree on all of columns.
+func IsUnique(n plan.Node, columns Set) bool {
+	switch n := n.(type) {
+	case *plan.Values:
+		return len(n.Tuples) <= 1
+	case *plan.Range:
+		return len(n.Output) > 0 && columns.Has(n.Output[0].ID)
+	case *plan.Aggregate:
+		return n.Phase != plan.Partial && len(columns.Pick(plan.BoundColumns(n.Keys))) == len(n.Keys)
+	case *plan.Limit:
+		return n.Count == 1 || IsUnique(n.Input, columns)
+	case *plan.Filter, *plan.Sort, *plan.Window, *plan.Hint:
+		return IsUnique(*n.Inputs()[0], columns)
+	case *plan.With:
+		return IsUnique(n.Input, columns)
+	case *plan.Project:
+		return IsUnique(n.Input, Sources(n.Bindings, columns))
+	case *plan.Join:
+		switch n.Kind {
+		case plan.SemiJoin, plan.AntiJoin, plan.MarkJoin, plan.SingleJoin:
+			return IsUnique(n.Left, columns)
+		case plan.InnerJoin, plan.LeftJoin:
+			return MatchesOnce(n) && IsUnique(n.Left, columns)
+		}
+	}
+	return false
+}
+
+// Sources returns the input columns that bindings copy into one of columns.
+func Sources(bindings []plan.Binding, columns Set) (sources Set) {
+	for _, b := range bindings {
+		if b.Expr.Op == expr.OpColumn && columns.Has(b.Column.ID) {
+			sources.Add(b.Expr.Column)
+		}
+	}
+	return sources
+}
+
+// MatchesOnce reports whether it is proven that no left row of j has two matches.
+func MatchesOnce(j *plan.Join) bool {
+	var matched Set
+	keys, _ := JoinKeys(j)
+	for _, key := range keys {
+		if key.Right.Op == expr.OpColumn {
+			matched.Add(key.Right.Column)
+		}
+	}
+	return IsUnique(j.Right, matched)
+}
+
+// NullIfNull returns the columns of which any one, being NULL, makes e NULL.
+func NullIfNull(e *expr.Expr) (columns Set) {
+	switch {
+	case e.Op == expr.OpColumn:
+		columns.Add(e.Column)
+	case e.Is(expr.In):
+		return NullIfNull(e.Args[0])
+	case e.Op == expr.OpCall && e.Function().Strict:
+		for _, arg := range e.Args {
+			columns = columns.Union(NullIfNull(arg))
+		}
+	}
+	return columns
+}
+
+// RejectsNull returns the columns that are not NULL wherever condition, which may be nil, is TRUE.
+func RejectsNull(condition *expr.Expr) (columns Set) {
+	switch {
+	case condition == nil:
+	case condition.Is(expr.And):
+		for _, term := range condition.Args {
+			columns = columns.Union(RejectsNull(term))
+		}
+	case condition.Is(expr.Or):
+		columns = RejectsNull(condition.Args[0])
+		for _, term := range condition.Args[1:] {
+			columns = columns.Intersect(RejectsNull(term))
+		}
+	case condition.Is(expr.IsNotNull):
+		return NullIfNull(condition.Args[0])
+	default:
+		return NullIfNull(condition)
+	}
+	return columns
+}
+
+// EqualIsIdentical reports whether equal values of t cannot be told apart, as 0.0 and -0.0 can.
+func EqualIsIdentical(t types.Type) bool {
+	return !t.IsFloating() && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !EqualIsIdentical(f.Type) })
+}
+
+// SameTable reports whether two scans' tables have the same rows.
+func SameTable(t, u *catalog.Table) bool {
+	return t == u || t.Name == u.Name && t.Format == u.Format && len(t.Columns) == len(u.Columns) && slices.Equal(t.Files, u.Files)
+}
+
+// IgnoresOrder reports whether an aggregate call is known not to depend on the order of its rows.
+func IgnoresOrder(call *expr.Expr) bool { return SkipsNulls(call) || call.Is(expr.Count) }
+
+// SkipsNulls reports whether an aggregate call is known to pass over the rows at which its one argument is NULL.
+func SkipsNulls(call *expr.Expr) bool {
+	return len(call.Args) == 1 && slices.Contains([]string{expr.Count, "sum", "avg", "min", "max"}, call.Name)
+}
+
+// IgnoresRepeats reports whether an aggregate call is known to give the same for a row seen twice.
+func IgnoresRepeats(call *expr.Expr) bool { return call.Is("min") || call.Is("max") }
+
+// Unchanging returns the columns that all of an Expand's projections compute alike.
+func Unchanging(n *plan.Expand) (bindings []plan.Binding) {
+	for i, c := range n.Output {
+		first := n.Projections[0][i]
+		if !slices.ContainsFunc(n.Projections, func(p []*expr.Expr) bool { return !p[i].Equal(first) }) {
+			bindings = append(bindings, plan.Binding{Column: c, Expr: first})
+		}
+	}
+	return bindings
+}
+
+// PartitionColumns returns the columns on which all rows of one of n's partitions are identical.
+func PartitionColumns(n *plan.Window) (columns Set) {
+	for _, e := range n.PartitionBy {
+		if e.Op == expr.OpColumn && EqualIsIdentical(e.Type) {
+			columns.Add(e.Column)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,99 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/rel"
+	"github.com/spillway-sql/spillway/plan"
+)
+
+// PushLimits tells the nodes below a Limit how many of their rows can matter.
+func PushLimits(_ *rel.Context, root *plan.Node) {
+	rel.Down(root, func(n plan.Node) plan.Node {
+		limit, ok := n.(*plan.Limit)
+		if !ok || limit.Count <= 0 || limit.Offset+limit.Count < 0 {
+			return n
+		}
+		if keepFirst(limit.Input, limit.Offset+limit.Count) && limit.Offset == 0 {
+			return limit.Input
+		}
+		return n
+	})
+}
+
+// keepFirst lets n stop after count rows, and reports whether it will.
+func keepFirst(n plan.Node, count int64) bool {
+	limit := func(input *plan.Node) { *input = &plan.Limit{Unary: plan.Over(*input), Count: count} }
+	switch n := n.(type) {
+	case *plan.Sort:
+		if n.Top == 0 || count < n.Top {
+			n.Top = count
+		}
+		return true
+	case *plan.Project:
+		return keepFirst(n.Input, count)
+	case *plan.With:
+		return keepFirst(n.Input, count)
+	case *plan.Union:
+		for i := range n.Arms {
+			limit(&n.Arms[i])
+		}
+	case *plan.Join:
+		if n.Kind == plan.LeftJoin || n.Kind == plan.MarkJoin {
+			limit(&n.Left)
+		}
+	}
+	return false
+}
+
+// RemoveSorts takes out the sorts whose order nothing can observe.
+func RemoveSorts(_ *rel.Context, root *plan.Node) { removeSorts(root, true) }
+
+func removeSorts(place *plan.Node, observed bool) {
+	switch n := (*place).(type) {
+	case *plan.Sort:
+		if !observed && n.Top == 0 {
+			*place = n.Input
+			removeSorts(place, false)
+			return
+		}
+		observed = false
+	case *plan.Join:
+		observed = false
+	case *plan.Window:
+		observed = len(n.OrderBy) == 0
+	case *plan.Aggregate:
+		observed = slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return !rel.IgnoresOrder(call.Call) })
+	case *plan.Limit, *plan.With:
+		observed = true
+	default:
+		observed = observed || rel.AnyExpr(n, (*expr.Expr).IsVolatile)
+	}
+	for _, input := range (*place).Inputs() {
+		removeSorts(input, observed)
+	}
+}
+
+// LimitRanks tells a window when only the first ranks of each partition pass the filter above it.
+func LimitRanks(_ *rel.Context, root *plan.Node) {
+	rel.Each(*root, func(filter *plan.Filter) {
+		window, ok := filter.Input.(*plan.Window)
+		// Other functions may look at the rows that would be left out.
+		if !ok || len(window.OrderBy) == 0 || slices.ContainsFunc(window.Calls, func(c plan.WindowCall) bool {
+			return !c.Call.Is(expr.RowNumber) && !c.Call.Is("rank") && !c.Call.Is("dense_rank")
+		}) {
+			return
+		}
+		for _, term := range filter.Condition.Conjuncts() {
+			if !term.Is(expr.LessEq) && !term.Is(expr.Less) && !term.Is(expr.Eq) || term.Args[1].Op != expr.OpLiteral {
+				continue
+			}
+			// rank() never passes row_number(), but it may pass dense_rank().
+			bounds := func(c plan.WindowCall) bool { return c.Column.Ref().Equal(term.Args[0]) && !c.Call.Is("dense_rank") }
+			if bound := term.Args[1].Value.Int; bound > 0 && slices.ContainsFunc(window.Calls, bounds) {
+				window.RankLimit = bound
+			}
+		}
+	})
+}
