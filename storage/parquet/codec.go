@@ -9,12 +9,11 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector/simd"
 )
 
 var errWrongSize = errors.New("its size is not what its header says")
@@ -31,22 +30,21 @@ type decompressor struct {
 	brotli     *brotli.Reader
 }
 
-// decompress fills dst exactly. It may use memory.Slack bytes after it.
-func (d *decompressor) decompress(codec format.CompressionCodec, dst, src []byte) error {
+// decompress fills dst exactly. Both have slack after them. words hints at 8-byte numbers.
+func (d *decompressor) decompress(codec format.CompressionCodec, dst, src []byte, words bool) error {
 	d.compressed.Reset(src)
 	switch codec {
 	case format.Snappy:
-		if size, err := s2.DecodedLen(src); err != nil || size != len(dst) {
-			return errWrongSize
+		if !simd.DecodeSnappy(dst, src, words) {
+			return errors.New("it is damaged")
 		}
-		_, err := s2.Decode(dst, src)
-		return err
+		return nil
 	case format.Zstd:
 		decoder, err := zstdDecoder()
 		if err != nil {
 			return err
 		}
-		out, err := decoder.DecodeAll(src, dst[:0:len(dst)+memory.Slack])
+		out, err := decoder.DecodeAll(src, dst[:0:len(dst)+slack])
 		if err == nil && len(out) != len(dst) {
 			return errWrongSize
 		}

@@ -56,7 +56,7 @@ func (c *column) loadDictionary(a *vector.Arena) error {
 	if h.Encoding != format.Plain && h.Encoding != format.PlainDictionary || n < 0 || n > 8*size || width == 0 && n > size/4 {
 		return errors.New("the dictionary's header is damaged")
 	}
-	body := c.kept.Alloc(size + memory.Slack)[:size]
+	body := c.kept.Alloc(size + slack)[:size]
 	if err := c.readBody(&c.dictionaryPage, body); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 var errBadLevel = errors.New("a level is higher than the schema allows")
 
 // hybrid decodes the mix of repeated and bit-packed runs that holds levels and
-// dictionary codes. Its input and its output have memory.Slack after them.
+// dictionary codes. Its input and its output have slack after them.
 type hybrid struct {
 	rest  []byte
 	width uint
@@ -122,7 +122,7 @@ func (l levelData) decode(dst []uint32, highest uint8) error {
 			return err
 		}
 	}
-	if !simd.AllBelow(dst, uint32(highest)+1) {
+	if !simd.AllBelow(dst, int32(highest)+1) {
 		return errBadLevel
 	}
 	return nil

@@ -132,7 +132,7 @@ func (p *pages) readHeader() error {
 	}
 }
 
-// readBody fills dst, which has the page's uncompressed size and memory.Slack after it.
+// readBody fills dst, which has the page's uncompressed size and slack after it.
 func (p *pages) readBody(pg *page, dst []byte) (err error) {
 	codec, levels := p.chunk.Meta.Codec, 0
 	if pg.Type == format.DataPageV2 {
@@ -165,7 +165,9 @@ func (p *pages) readBody(pg *page, dst []byte) (err error) {
 	if copy(dst, body[:levels]); levels == len(dst) {
 		return nil
 	}
-	if err := p.decompress(codec, dst[levels:], body[levels:]); err != nil {
+	plain := pg.Type == format.DictionaryPage || p.encoding() == format.Plain
+	words := plain && (p.chunk.Meta.Type == format.Int64 || p.chunk.Meta.Type == format.Double)
+	if err := p.decompress(codec, dst[levels:], body[levels:], words); err != nil {
 		return fmt.Errorf("the %s page at byte %d does not decompress: %w", codec, pg.offset, err)
 	}
 	return nil

@@ -8,10 +8,15 @@ import (
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
 )
 
-// windowBytes bounds the stored size of a window, going by the row group's average row.
-const windowBytes = 4 << 20
+const (
+	// windowBytes bounds the stored size of a window, going by the row group's average row.
+	windowBytes = 4 << 20
+	// slack is the room after every buffer, which lets kernels work in whole vectors.
+	slack = max(memory.Slack, simd.SnappySlack)
+)
 
 // reader is a source.Reader. Its buffers serve one row group after another.
 type reader struct {
@@ -171,11 +176,11 @@ func (in *input) Close() {
 }
 
 // resized returns buffer, or a block that replaces it, with n arbitrary
-// elements and memory.Slack more in its capacity.
+// elements and slack more in its capacity.
 func resized[T any](budget *memory.Budget, buffer []T, n int) []T {
-	if n+memory.Slack > cap(buffer) {
+	if n+slack > cap(buffer) {
 		memory.Release(budget, buffer)
-		buffer = memory.Make[T](budget, n+memory.Slack)
+		buffer = memory.Make[T](budget, n+slack)
 	}
 	return buffer[:n]
 }

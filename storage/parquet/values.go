@@ -51,7 +51,7 @@ func (v *values) readCodes(a *vector.Arena, n int, picks []uint32, limit int) (c
 			codes = codes[:len(picks)]
 		}
 	}
-	if err == nil && !simd.AllBelow(codes, uint32(limit)) {
+	if err == nil && !simd.AllBelow(codes, int32(limit)) {
 		err = errors.New("a code is outside the dictionary")
 	}
 	return codes, err

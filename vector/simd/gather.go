@@ -22,6 +22,14 @@ func Gather[T any](dst, src []T, rows []uint32) {
 
 // GatherBits sets bit i of dst to bit rows[i] of src.
 func GatherBits(dst, src []uint64, rows []uint32) {
+	if done := len(rows) &^ 63; useAVX2 && done > 0 {
+		if few, ok := fewBits(src); ok {
+			gatherBitsFewAVX2(&dst[0], &few[0], &rows[0], done)
+		} else {
+			gatherBitsManyAVX2(&dst[0], &src[0], &rows[0], done)
+		}
+		dst, rows = dst[done/64:], rows[done:]
+	}
 	for w := 0; len(rows) > 0; w++ {
 		n := min(len(rows), 64)
 		var word uint64
@@ -30,4 +38,29 @@ func GatherBits(dst, src []uint64, rows []uint32) {
 		}
 		dst[w], rows = word, rows[n:]
 	}
+}
+
+// fewBits returns a copy of a bitmap that fits in one register.
+func fewBits(bitmap []uint64) (few [4]uint64, ok bool) {
+	ok = copy(few[:], bitmap) == len(bitmap)
+	return few, ok
+}
+
+// SelectCodes writes to rows the positions of the codes whose bits in passing
+// are set, and returns how many. rows is as long as codes.
+func SelectCodes(rows, codes []uint32, passing []uint64) int {
+	n, done := 0, 0
+	if useAVX2 && len(codes) >= 8 {
+		done = len(codes) &^ 7
+		if few, ok := fewBits(passing); ok {
+			n = selectCodesFewAVX2(&rows[0], &few[0], &codes[0], done, &positions)
+		} else {
+			n = selectCodesManyAVX2(&rows[0], &passing[0], &codes[0], done, &positions)
+		}
+	}
+	for i := done; i < len(codes); i++ {
+		*At(rows, uint32(n)) = uint32(i)
+		n += int(*At(passing, codes[i]/64) >> (codes[i] % 64) & 1)
+	}
+	return n
 }

@@ -1,0 +1,17 @@
+//go:build !amd64
+
+package simd
+
+// These are never called, since useAVX2 is false.
+
+func unpackAVX2(*uint32, int, *byte, uint, *[96]byte)                      {}
+func unpackRunsAVX2(*uint32, int, *byte, int, uint, *[96]byte) (int, int)  { return 0, 0 }
+func expand32AVX2(*byte, *byte, *uint64, int, uint64, *[8]int8)            {}
+func expand64AVX2(*byte, *byte, *uint64, int, uint64, *[8]int8)            {}
+func widenAVX2(*int64, *int32, int)                                        {}
+func gatherBitsFewAVX2(*uint64, *uint64, *uint32, int)                     {}
+func gatherBitsManyAVX2(*uint64, *uint64, *uint32, int)                    {}
+func selectCodesFewAVX2(*uint32, *uint64, *uint32, int, *[256]uint64) int  { return 0 }
+func selectCodesManyAVX2(*uint32, *uint64, *uint32, int, *[256]uint64) int { return 0 }
+func snappyWordsAVX2(*byte, int, *byte, int, *byte) bool                   { return false }
+func snappyBytesAVX2(*byte, int, *byte, int, *byte) bool                   { return false }

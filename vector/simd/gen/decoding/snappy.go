@@ -1,0 +1,227 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The offsets of the fields of simd.snappyTables.
+const (
+	lengthTable    = 0
+	offsetBits     = 1024
+	offsetHigh     = 2048
+	leastOffset    = 3072
+	pairLiteral    = 4096
+	pairOffsetBits = 5120
+	pairOffsetHigh = 6144
+	pairCopied     = 7168
+	patternTable   = 9216
+	patternStep    = 9728
+)
+
+// snappy holds the state that a decoder's loops share. The next byte goes to
+// dst+done+8: with that bias one subtraction checks both limits of a pair's offset.
+type snappy struct{ dst, done, size, src, srcEnd, tables reg.GPVirtual }
+
+func (s snappy) out(offset int) operand.Mem { return indexed(s.dst, s.done, 1, 8+offset) }
+
+func (s snappy) entry(table int, tag reg.GPVirtual) operand.Mem {
+	return indexed(s.tables, tag, 4, table)
+}
+
+func (s snappy) finishAtEnd() {
+	build.CMPQ(s.src, s.srcEnd)
+	build.JAE(label("finish"))
+	build.CMPQ(s.done, s.size)
+	build.JGE(label("finish"))
+}
+
+// decodeSnappy emits a decoder whose inner loop is fast, which leaves for any other element through "general".
+func decodeSnappy(name string, fast func(snappy)) {
+	p := begin(name, "func(dst *byte, size int, src *byte, srcSize int, tables *byte) bool", "dst", "size", "src", "srcSize", "tables")
+	s := snappy{p["dst"], copyOf(operand.I32(-8)), p["size"], p["src"], p["srcSize"], p["tables"]}
+	build.ADDQ(s.src, s.srcEnd)
+	build.SUBQ(operand.U8(8), s.size)
+	build.Label("resume")
+	s.finishAtEnd()
+	fast(s)
+	build.Label("general")
+	s.general()
+
+	build.Label("finish")
+	ok := build.GP8()
+	build.XORQ(s.srcEnd, s.src)
+	build.XORQ(s.size, s.done)
+	build.ORQ(s.src, s.done)
+	build.SETEQ(ok)
+	end(ok)
+	build.Label("fail")
+	build.XORB(ok, ok)
+	end(ok)
+}
+
+// pairs handles a short literal and a copy that make eight bytes together, as one
+// word. Only shifts lie between one pair's tags and the next's: no load, no branch.
+func (s snappy) pairs() {
+	build.TESTQ(s.done, s.done)
+	build.JS(label("general"))
+	head := copyOf(mem(s.src, 0))
+	build.Label("pair")
+	literal, tag, kind, from, shift := build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	build.LEAL(indexed(head, head, 1, 16), shift.As32())
+	build.SHRXQ(shift, head, kind)
+	build.MOVBLZX(head.As8(), literal.As32())
+	build.MOVBLZX(kind.As8(), tag.As32())
+	build.CMPL(literal.As32(), s.entry(pairLiteral, tag))
+	build.JNE(label("general"))
+	offset := build.GP64()
+	build.MOVL(s.entry(pairOffsetBits, tag), offset.As32())
+	build.BEXTRQ(offset, mem(s.src, 0), offset)
+	build.ADDL(s.entry(pairOffsetHigh, tag), offset.As32())
+	build.MOVQ(s.done, from)
+	build.SUBQ(offset, from)
+	build.JB(label("general"))
+
+	copied, word := copyOf(indexed(s.tables, tag, 8, pairCopied)), build.GP64()
+	build.ANDNQ(mem(s.src, 1), copied, word)
+	build.ANDQ(indexed(s.dst, from, 1, 0), copied)
+	build.ORQ(copied, word)
+	build.MOVQ(word, s.out(0))
+	build.ADDQ(operand.U8(8), s.done)
+
+	// A pair takes at least four bytes. Bytes that the shift loses read as a tag that ends this loop.
+	build.ANDL(operand.U8(3), kind.As32())
+	build.SUBL(operand.U8(24), shift.As32())
+	build.LEAL(indexed(shift, kind, 8, 0), shift.As32())
+	build.SHRXQ(shift, mem(s.src, 4), head)
+	build.SHRL(operand.U8(2), literal.As32())
+	build.LEAQ(indexed(s.src, literal, 1, 3), s.src)
+	build.ADDQ(kind, s.src)
+	build.CMPQ(s.src, s.srcEnd)
+	build.JAE(label("finish"))
+	build.CMPQ(s.done, s.size)
+	build.JL(label("pair"))
+	build.JMP(label("finish"))
+}
+
+// offsetOf returns a copy's offset, or 0 for a literal.
+func (s snappy) offsetOf(tag reg.GPVirtual) reg.GPVirtual {
+	offset := build.GP64()
+	build.MOVL(s.entry(offsetBits, tag), offset.As32())
+	build.ANDL(mem(s.src, 1), offset.As32())
+	build.ADDL(s.entry(offsetHigh, tag), offset.As32())
+	return offset
+}
+
+// elements handles literals and copies of up to 32 bytes alike, without a branch on which it is.
+func (s snappy) elements() {
+	tag := build.GP64()
+	build.MOVBLZX(mem(s.src, 0), tag.As32())
+	build.Label("element")
+	offset, from := s.offsetOf(tag), address(mem(s.done, 8))
+	build.SUBQ(offset, from)
+	build.JB(label("general"))
+	build.CMPL(offset.As32(), s.entry(leastOffset, tag))
+	build.JL(label("general"))
+	build.ADDQ(s.dst, from)
+
+	length, literal, afterLiteral := build.GP64(), copyOf(tag), build.GP64()
+	build.MOVL(s.entry(lengthTable, tag), length.As32())
+	build.INCQ(s.src)
+	build.SHRL(operand.U8(2), literal.As32())
+	build.MOVBLZX(indexed(s.src, literal, 1, 1), afterLiteral.As32())
+	build.LEAQ(indexed(s.src, literal, 1, 1), literal)
+	build.ANDL(operand.U8(3), tag.As32())
+	build.CMOVQEQ(s.src, from)
+	afterCopy := address(indexed(s.src, tag, 1, 0))
+	build.MOVBLZX(indexed(s.src, tag, 1, 0), tag.As32())
+	build.CMOVQEQ(afterLiteral, tag)
+	build.CMOVQEQ(literal, afterCopy)
+	build.MOVQ(afterCopy, s.src)
+
+	build.VMOVDQU(vectorAt(mem(from, 0)), s.out(0))
+	build.ADDQ(length, s.done)
+	build.CMPQ(s.src, s.srcEnd)
+	build.JAE(label("finish"))
+	build.CMPQ(s.done, s.size)
+	build.JL(label("element"))
+	build.JMP(label("finish"))
+}
+
+// general decodes any one element.
+func (s snappy) general() {
+	tag, kind, length, to := build.GP64(), build.GP64(), build.GP64(), address(s.out(0))
+	build.MOVBLZX(mem(s.src, 0), tag.As32())
+	build.MOVL(s.entry(lengthTable, tag), length.As32())
+	build.MOVL(tag.As32(), kind.As32())
+	build.ANDL(operand.U8(3), kind.As32())
+	build.JZ(label("literal"))
+
+	offset, from, v := s.offsetOf(tag), copyOf(to), build.YMM()
+	build.LEAQ(indexed(s.src, kind, 1, 1), s.src)
+	build.CMPL(kind.As32(), operand.U8(3))
+	build.JNE(label("copy"))
+	build.INCQ(s.src)
+	build.Label("copy")
+	build.SUBQ(offset, from)
+	build.CMPQ(from, s.dst)
+	build.JL(label("fail"))
+	build.ADDQ(length, s.done)
+	build.CMPQ(offset, operand.U8(8))
+	build.JNE(label("notWord"))
+	build.VPBROADCASTQ(mem(from, 0), v)
+	build.VMOVDQU(v, mem(to, 0))
+	build.VMOVDQU(v, mem(to, 32))
+	build.JMP(label("resume"))
+
+	build.Label("notWord")
+	build.CMPQ(offset, operand.U8(16))
+	build.JB(label("pattern"))
+	build.Label("distant")
+	build.VMOVDQU(mem(from, 0), v.AsX())
+	build.VMOVDQU(v.AsX(), mem(to, 0))
+	build.ADDQ(operand.U8(16), from)
+	build.ADDQ(operand.U8(16), to)
+	build.SUBQ(operand.U8(16), length)
+	build.JG(label("distant"))
+	build.JMP(label("resume"))
+
+	// Three stores, a whole number of periods apart, cover the longest copy.
+	build.Label("pattern")
+	build.MOVBLZX(indexed(s.tables, offset, 1, patternStep), length.As32())
+	build.SHLQ(operand.U8(5), offset)
+	build.JZ(label("fail"))
+	build.VBROADCASTI128(mem(from, 0), v)
+	build.VPSHUFB(indexed(s.tables, offset, 1, patternTable), v, v)
+	build.VMOVDQU(v, mem(to, 0))
+	build.VMOVDQU(v, indexed(to, length, 1, 0))
+	build.VMOVDQU(v, indexed(to, length, 2, 0))
+	build.JMP(label("resume"))
+
+	build.Label("literal")
+	build.INCQ(s.src)
+	build.CMPQ(length, operand.U8(60))
+	build.JBE(label("sized"))
+	bytes := address(mem(length, -60))
+	build.LEAQ(operand.Mem{Base: zero(), Index: bytes, Scale: 8}, length)
+	build.BZHIQ(length, mem(s.src, 0), length)
+	build.INCQ(length)
+	build.ADDQ(bytes, s.src)
+	build.Label("sized")
+	source := copyOf(s.src)
+	build.ADDQ(length, s.src)
+	build.ADDQ(length, s.done)
+	build.CMPQ(s.src, s.srcEnd)
+	build.JA(label("fail"))
+	build.CMPQ(s.done, s.size)
+	build.JG(label("fail"))
+	build.Label("move")
+	build.VMOVDQU(vectorAt(mem(source, 0)), mem(to, 0))
+	build.VMOVDQU(vectorAt(mem(source, 32)), mem(to, 32))
+	build.ADDQ(operand.U8(64), source)
+	build.ADDQ(operand.U8(64), to)
+	build.CMPQ(source, s.src)
+	build.JB(label("move"))
+	build.JMP(label("resume"))
+}
