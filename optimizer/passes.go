@@ -44,6 +44,7 @@ func byCost(name string, run func(*estimate.Estimator, *plan.Node)) pass {
 }
 
 var (
+	inlineSingleUse     = optional("inline_single_use", share.InlineSingleUse)
 	simplifyExpressions = optional("simplify_expressions", simplify.Plan)
 	pushFilters         = optional("push_filters", rewrite.PushFilters)
 	pruneColumns        = optional("prune_columns", rewrite.PruneColumns)
@@ -59,7 +60,7 @@ var (
 var passes = []pass{
 	// Subqueries become joins. Filters go first, so that no domain is taken from a cross product.
 	required("pin", func(_ *rel.Context, root *plan.Node) { rel.Pin(root) }),
-	optional("inline_single_use", share.InlineSingleUse),
+	inlineSingleUse,
 	pruneColumns,
 	simplifyExpressions,
 	pushFilters,
@@ -79,6 +80,8 @@ var passes = []pass{
 
 	// What is computed once, and what for each reader.
 	pushFilters,
+	optional("share_aggregations", share.Aggregations),
+	inlineSingleUse,
 	byCost("inline_by_cost", share.InlineByCost),
 	optional("filter_definitions", share.FilterDefinitions),
 	pushFilters,
@@ -86,6 +89,7 @@ var passes = []pass{
 	pushFilters,
 	simplifyExpressions,
 	removeEmpty,
+	optional("reduce_aggregations", aggregates.Reduce),
 	required("rewrite_distinct", aggregates.RewriteDistinct),
 	pruneColumns,
 	mergeProjects,
@@ -94,6 +98,9 @@ var passes = []pass{
 	optional("push_limits", rewrite.PushLimits),
 	optional("limit_ranks", rewrite.LimitRanks),
 	byCost("order_joins", joins.Order),
+	optional("group_before_expand", aggregates.GroupBeforeExpand),
+	byCost("group_before_joins", aggregates.GroupBeforeJoins),
+	byCost("share_totals", aggregates.ShareTotals),
 	required("extract_keys", joins.ExtractKeys),
 	optional("filter_scans", rewrite.FilterScans),
 	byCost("estimate_rows", estimate.Annotate),

@@ -129,8 +129,7 @@ func (e *Estimator) sharedScan(n *plan.SharedScan) Estimate {
 	if definition == nil {
 		return Estimate{Rows: recursionRounds}
 	}
-	rows, columns := e.Of(definition), definition.Columns()
-	read := rel.Map(n.Ordinals, func(i int) expr.Column { return columns[i] })
+	rows, read := e.Of(definition), rel.Pick(definition.Columns(), n.Ordinals)
 	return Estimate{rows.Rows, rows.Rows, rows.bound(rel.Rename(n.Output, read))}
 }
 

@@ -111,10 +111,10 @@ type sampledFilter struct {
 func (e *Estimator) sample(n *plan.Scan, filter *expr.Expr) sampledFilter {
 	used := expr.FreeColumns(filter)
 	positions := plan.Positions(n.Output, used)
-	if slices.Contains(positions, -1) || filter.Any(func(e *expr.Expr) bool { return e.Op == expr.OpLambda }) {
+	if slices.Contains(positions, -1) || rel.HasLambda(filter) {
 		return sampledFilter{}
 	}
-	ordinals := rel.Map(positions, func(at int) int { return n.Ordinals[at] })
+	ordinals := rel.Pick(n.Ordinals, positions)
 	columns := slices.Clone(used)
 	for i := range columns {
 		columns[i].ID = expr.ColumnID(ordinals[i] + 1)

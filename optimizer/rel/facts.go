@@ -162,3 +162,15 @@ func PartitionColumns(n *plan.Window) (columns Set) {
 	}
 	return columns
 }
+
+// FindCall returns the position among calls of one that computes the same as call, or -1.
+func FindCall(calls []plan.AggregateCall, call plan.AggregateCall) int {
+	return slices.IndexFunc(calls, func(c plan.AggregateCall) bool {
+		return c.Distinct == call.Distinct && c.Call.Equal(call.Call) && c.Filter.Equal(call.Filter)
+	})
+}
+
+// HasLambda reports whether a part of e is evaluated for each element of something.
+func HasLambda(e *expr.Expr) bool {
+	return e.Any(func(node *expr.Expr) bool { return node.Op == expr.OpLambda })
+}

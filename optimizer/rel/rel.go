@@ -179,3 +179,8 @@ func Map[T, U any](items []T, change func(T) U) []U {
 	}
 	return out
 }
+
+// Pick returns the items at positions.
+func Pick[T any](items []T, positions []int) []T {
+	return Map(positions, func(i int) T { return items[i] })
+}

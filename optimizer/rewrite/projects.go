@@ -28,16 +28,14 @@ func (m merger) merge(n plan.Node, pinned bool) plan.Node {
 	rel.Substitution(m).ApplyTo(n)
 	switch n := n.(type) {
 	case *plan.Project:
-		if below, ok := n.Input.(*plan.Project); ok && canInline(below, n) {
-			rel.Definitions(below.Bindings).ApplyTo(n)
-			n.Input = below.Input
-		}
+		absorb(n, &n.Input)
 		if pinned {
 			m.forget(n.Columns())
 		} else if n.Bindings = m.withoutRenames(n.Bindings); rel.OnlyPasses(n) {
 			return n.Input
 		}
 	case *plan.Aggregate:
+		absorb(n, &n.Input)
 		n.Keys = m.withoutRenames(n.Keys)
 	case *plan.Expand:
 		m.forget(n.Output)
@@ -71,18 +69,22 @@ func (m merger) withoutRenames(bindings []plan.Binding) []plan.Binding {
 	return kept
 }
 
-// canInline reports whether above can compute the expressions of below itself, none of them twice.
-func canInline(below, above *plan.Project) bool {
-	uses := map[expr.ColumnID]int{}
-	for _, b := range above.Bindings {
-		if b.Expr.Any(func(e *expr.Expr) bool { return e.Op == expr.OpLambda }) {
-			return false
-		}
-		rel.EachColumn(b.Expr, func(id expr.ColumnID) { uses[id]++ })
+// absorb makes n compute the expressions of a Project below it, unless that would repeat one.
+func absorb(n plan.Node, input *plan.Node) {
+	below, ok := (*input).(*plan.Project)
+	if !ok || rel.AnyExpr(n, rel.HasLambda) {
+		return
 	}
-	return !slices.ContainsFunc(below.Bindings, func(b plan.Binding) bool {
+	uses := map[expr.ColumnID]int{}
+	for _, e := range n.Exprs() {
+		rel.EachColumn(*e, func(id expr.ColumnID) { uses[id]++ })
+	}
+	if !slices.ContainsFunc(below.Bindings, func(b plan.Binding) bool {
 		return b.Expr.Op == expr.OpCall && (uses[b.Column.ID] > 1 || larger(b.Expr, maxInlined) || b.Expr.IsVolatile())
-	})
+	}) {
+		rel.Definitions(below.Bindings).ApplyTo(n)
+		*input = below.Input
+	}
 }
 
 // Unpin removes from a finished plan the Projects that change nothing.

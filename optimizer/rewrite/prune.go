@@ -34,7 +34,7 @@ func (p *pruner) prune(n plan.Node) plan.Node {
 		return n
 	case *plan.SharedScan:
 		kept := p.positions(n.Output)
-		n.Output, n.Ordinals = pick(n.Output, kept), pick(n.Ordinals, kept)
+		n.Output, n.Ordinals = rel.Pick(n.Output, kept), rel.Pick(n.Ordinals, kept)
 		p.readers[n.Shared] = append(p.readers[n.Shared], n)
 	case *plan.Range:
 		n.Output = p.used.Pick(n.Output)
@@ -43,7 +43,7 @@ func (p *pruner) prune(n plan.Node) plan.Node {
 	case *plan.Expand:
 		p.pruneTuples(&n.Output, n.Projections)
 	case *plan.Project:
-		n.Bindings = pick(n.Bindings, p.positions(n.Columns()))
+		n.Bindings = rel.Pick(n.Bindings, p.positions(n.Columns()))
 	case *plan.Aggregate:
 		n.Calls = slices.DeleteFunc(n.Calls, func(call plan.AggregateCall) bool { return n.Phase == plan.Complete && !p.used.Has(call.Column.ID) })
 		if len(n.Keys)+len(n.Calls) == 0 {
@@ -66,7 +66,7 @@ func (p *pruner) prune(n plan.Node) plan.Node {
 		}
 	case *plan.Union:
 		kept := p.positions(n.Output)
-		n.Output = pick(n.Output, kept)
+		n.Output = rel.Pick(n.Output, kept)
 		for i, arm := range n.Arms {
 			n.Arms[i] = p.keep(arm, kept)
 		}
@@ -140,14 +140,14 @@ func (p *pruner) pruneScan(n *plan.Scan) {
 	n.Drop = unwanted(read.Pick(n.Output), p.used)
 	p.used = p.used.Union(read)
 	kept := p.positions(n.Output)
-	n.Output, n.Ordinals = pick(n.Output, kept), pick(n.Ordinals, kept)
+	n.Output, n.Ordinals = rel.Pick(n.Output, kept), rel.Pick(n.Ordinals, kept)
 }
 
 func (p *pruner) pruneTuples(output *[]expr.Column, tuples [][]*expr.Expr) {
 	kept := p.positions(*output)
-	*output = pick(*output, kept)
+	*output = rel.Pick(*output, kept)
 	for i := range tuples {
-		tuples[i] = pick(tuples[i], kept)
+		tuples[i] = rel.Pick(tuples[i], kept)
 	}
 }
 
@@ -175,7 +175,7 @@ func (p *pruner) pruneWith(n *plan.With) plan.Node {
 // keep prunes a pinned input down to the columns at positions.
 func (p *pruner) keep(n plan.Node, positions []int) plan.Node {
 	project := rel.AsProject(n)
-	project.Bindings = pick(project.Bindings, positions)
+	project.Bindings = rel.Pick(project.Bindings, positions)
 	p.used.AddColumns(project.Columns())
 	return p.prune(project)
 }
@@ -188,8 +188,4 @@ func (p *pruner) positions(columns []expr.Column) (positions []int) {
 		}
 	}
 	return positions
-}
-
-func pick[T any](items []T, positions []int) []T {
-	return rel.Map(positions, func(i int) T { return items[i] })
 }

@@ -48,8 +48,7 @@ func (r reader) over(definition plan.Node) plan.Node {
 }
 
 func (r reader) sources(definition plan.Node) []expr.Column {
-	columns := definition.Columns()
-	return rel.Map(r.scan.Ordinals, func(i int) expr.Column { return columns[i] })
+	return rel.Pick(definition.Columns(), r.scan.Ordinals)
 }
 
 // InlineSingleUse puts a definition with one reader in that reader's place.

@@ -106,7 +106,7 @@ func sortKey(k plan.SortKey) string {
 }
 
 func binding(b plan.Binding) string {
-	if b.Expr.Op == expr.OpColumn && b.Expr.Column == b.Column.ID {
+	if b.Expr.Op == expr.OpColumn && b.Expr.Name == b.Column.Name {
 		return column(b.Column)
 	}
 	return column(b.Column) + " := " + text(b.Expr)
@@ -123,7 +123,7 @@ func text(e *expr.Expr) string {
 	if e == nil {
 		return ""
 	}
-	whole := fmt.Sprint(e)
+	whole := e.String()
 	cut := fmt.Sprintf("%.*s", maxText, whole)
 	return cut + when(len(cut) < len(whole), "…")
 }
