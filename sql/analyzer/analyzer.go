@@ -1,15 +1,27 @@
 // Package analyzer turns a query's syntax tree into a typed plan. It resolves
 // names as Spark does, and lowers SQL's constructs to the few nodes of package plan.
+//
+// Each piece of FROM becomes a relation: a plan node with the names of its
+// columns. Expressions are bound by a scope against a block's input. What needs
+// a node of its own (a subquery, window, generator or aggregate) is bound to a
+// fresh column at once, and the block adds the node when that column is needed.
 package analyzer
 
 import (
+	"strings"
+
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/internal/settings"
+	_ "github.com/spillway-sql/spillway/expr/functions" // registers the functions that queries call
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/vector/types"
 )
+
+// MaxSize bounds the columns and expression nodes that a query may grow to as
+// its views, grouping sets, pivots and other shorthands are written out.
+const MaxSize = 8 << 20
 
 // Env is what a query's meaning depends on besides its text.
 type Env struct {
@@ -25,20 +37,113 @@ type Env struct {
 }
 
 // Analyze returns the plan of a query. It never changes the tree.
-func Analyze(query *ast.Query, env Env) (*plan.Query, error) {
-	return nil, sqlerr.At(query.Pos(), "UNSUPPORTED_FEATURE", "Queries are not supported.")
+func Analyze(query *ast.Query, env Env) (result *plan.Query, err error) {
+	defer catch(&err)
+	a := newAnalyzer(env)
+	r := a.query(query)
+	a.plan.Root, a.plan.Names = a.exactly(r, r.types()), r.names()
+	return a.plan, nil
 }
 
-// View is a temporary view. It never changes, and each query that names it
-// analyzes it afresh, under the settings with which it was made.
-type View struct {
-	Name       string
-	definition *ast.CreateView
-	settings   settings.Settings
+// analyzer is the context of one relation. It is passed by value, so what a
+// construct changes for its parts ends with it.
+type analyzer struct {
+	*statement
+	env    *Env
+	binder expr.Binder
+	// outer is the expression around this subquery, or the left of a lateral join.
+	outer *scope
+	ctes  *cteScope
+	// hints are the join hints of the nearest SELECT, by relation name in lower case.
+	hints map[string]plan.JoinStrategy
+	// view is the one being expanded, if any.
+	view *expansion
 }
 
-// NewView checks a view's definition. The caller decides whether the name is
-// free, and puts the view in Env.Views.
-func NewView(definition *ast.CreateView, env Env) (*View, error) {
-	return &View{Name: definition.Name, definition: definition, settings: env.Expr.Settings}, nil
+// statement is what all parts of one analysis share.
+type statement struct {
+	plan *plan.Query
+	size int
+	// spellings holds each resolved name without its qualifier, for labels.
+	spellings map[*ast.Name][]string
 }
+
+func newAnalyzer(env Env) analyzer {
+	shared := &statement{plan: &plan.Query{}, spellings: map[*ast.Name][]string{}}
+	return analyzer{statement: shared, env: &env, binder: newBinder(env.Expr)}
+}
+
+func newBinder(env *expr.Env) expr.Binder {
+	binder := expr.NewBinder(env)
+	binder.ParseSchema = ParseSchema
+	return binder
+}
+
+func (s *statement) newColumn(name string, t types.Type) expr.Column {
+	s.grow(1)
+	return s.plan.NewColumn(name, t)
+}
+
+func (s *statement) grow(size int) {
+	if s.size += size; s.size > MaxSize {
+		fail(ast.Place{}, "FAILED_TO_PARSE_TOO_COMPLEX", "Written out, the query has more than %d columns and expressions.", MaxSize)
+	}
+}
+
+// repeat accounts for further copies of e, which would grow exponentially if nested.
+func (s *statement) repeat(e *expr.Expr, copies int) {
+	e.Any(func(*expr.Expr) bool {
+		s.grow(copies)
+		return false
+	})
+}
+
+func (a analyzer) call(at ast.Node, name string, args ...*expr.Expr) *expr.Expr {
+	return must(a.binder.At(at.Pos()).Call(name, args...))
+}
+
+func (a analyzer) cast(at ast.Node, e *expr.Expr, t types.Type) *expr.Expr {
+	return must(a.binder.At(at.Pos()).Cast(e, t))
+}
+
+func (a analyzer) fold(e *expr.Expr) *expr.Expr { return must(expr.Fold(a.env.Expr, e)) }
+
+// failure unwinds the analysis; catch turns it back into an error.
+type failure struct{ err error }
+
+func catch(err *error) {
+	switch caught := recover().(type) {
+	case nil:
+	case failure:
+		*err = caught.err
+	default:
+		panic(caught)
+	}
+}
+
+func fail(at ast.Node, condition, format string, args ...any) {
+	panic(failure{sqlerr.At(at.Pos(), condition, format, args...)})
+}
+
+func check(at ast.Node, err error) {
+	if err != nil {
+		panic(failure{sqlerr.Locate(err, at.Pos())})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(ast.Place{}, err)
+	return value
+}
+
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func quoted(parts ...string) string { return "`" + strings.Join(parts, "`.`") + "`" }
+
+func typeName(t types.Type) string { return strings.ToUpper(t.String()) }

@@ -61,15 +61,6 @@ func ParseName(text string) ([]string, error) {
 	return run(text, firstPos, (*parser).dottedName)
 }
 
-// ParseInterval parses the text of INTERVAL 'text', such as "1 day 2 hours".
-func ParseInterval(text string) (*ast.Interval, error) {
-	return run(text, firstPos, func(p *parser) *ast.Interval {
-		place := p.place()
-		p.accept("INTERVAL")
-		return p.interval(place)
-	})
-}
-
 // Piece is one statement of a script, without its semicolon.
 type Piece struct {
 	Text string

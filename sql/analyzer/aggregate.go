@@ -1,0 +1,200 @@
+package analyzer
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// grouping is the part of a block that describes its aggregation.
+type grouping struct {
+	grouped bool
+	// keys are the distinct grouping expressions, and outputs their columns after grouping.
+	keys    []*expr.Expr
+	keyAt   exprMap[int]
+	outputs []expr.Column
+	// sets lists the keys of each grouping set; it is nil for a plain GROUP BY.
+	sets [][]int
+	// calls are the distinct aggregates, and results the columns that exist only after grouping.
+	calls   []plan.AggregateCall
+	callFor exprMap[expr.Column]
+	results columnSet
+	// indicators are the calls of grouping() and grouping_id().
+	indicators []indicator
+	// regrouped holds the pending work that has been rewritten over the groups.
+	regrouped map[*deferred]bool
+}
+
+func (b *block) newResult(name string, t types.Type) expr.Column {
+	if b.results == nil {
+		b.results, b.callFor = columnSet{}, exprMap[expr.Column]{}
+	}
+	c := b.newColumn(name, t)
+	b.results[c.ID] = true
+	return c
+}
+
+func (b *block) addCall(call plan.AggregateCall) expr.Column {
+	key := &expr.Expr{Args: []*expr.Expr{call.Call, cmp.Or(call.Filter, expr.Bool(true)), expr.Bool(call.Distinct)}}
+	if c, ok := b.callFor.get(key); ok {
+		return c
+	}
+	call.Column = b.newResult(call.Call.Name, call.Call.Type)
+	b.calls = append(b.calls, call)
+	b.callFor.put(key, call.Column)
+	return call.Column
+}
+
+func (b *block) usesAggregate(e *expr.Expr) bool { return b.uses(e, b.results.has) }
+
+// keyIndex returns e's position among the grouping keys, or -1.
+func (b *block) keyIndex(e *expr.Expr) int {
+	if i, ok := b.keyAt.get(e); ok {
+		return i
+	}
+	return -1
+}
+
+func (b *block) addKey(at ast.Node, e *expr.Expr) int {
+	if i := b.keyIndex(e); i >= 0 {
+		return i
+	}
+	switch {
+	case b.usesAggregate(e):
+		fail(at, "GROUP_BY_AGGREGATE", "GROUP BY cannot refer to an aggregate.")
+	case b.uses(e, b.isWindow):
+		fail(at, "UNSUPPORTED_EXPR_FOR_OPERATOR", "GROUP BY cannot refer to a window function.")
+	}
+	if b.keyAt == nil {
+		b.keyAt = exprMap[int]{}
+	}
+	b.keyAt.put(e, len(b.keys))
+	b.keys = append(b.keys, e)
+	return len(b.keys) - 1
+}
+
+// key binds one expression of GROUP BY, which may be a position or an alias.
+func (b *block) key(e ast.Expr) int {
+	i := b.itemAt(e, "GROUP_BY_POS_OUT_OF_RANGE")
+	if i == nil {
+		return b.addKey(e, b.in(groupClause).bind(e))
+	}
+	if b.usesAggregate(i.value) {
+		fail(e, "GROUP_BY_POS_AGGREGATE", "GROUP BY refers to the aggregate %s.", quoted(i.name))
+	}
+	return b.addKey(e, i.value)
+}
+
+func (b *block) groupBy(group *ast.GroupBy) {
+	switch {
+	case group == nil:
+	case slices.ContainsFunc(group.Items, func(i ast.GroupItem) bool { return i.Kind != ast.GroupExprs }):
+		b.groupingSets(group)
+	case len(group.Items) == 1 && b.isKeywordAll(group.Items[0].Exprs[0]):
+		b.groupByAll(group)
+	default:
+		for _, i := range group.Items {
+			b.key(i.Exprs[0])
+		}
+	}
+}
+
+func (b *block) groupByAll(at ast.Node) {
+	for _, i := range b.items {
+		if !b.usesAggregate(i.value) {
+			b.addKey(i.at, i.value)
+		}
+	}
+	if len(b.keys) == 0 && slices.ContainsFunc(b.items, func(i *item) bool { return b.uses(i.value, b.isInput) }) {
+		fail(at, "UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL finds no key: each column also holds an aggregate. List the keys.")
+	}
+}
+
+// aggregate adds the block's aggregation above node.
+func (b *block) aggregate(at ast.Node, node plan.Node) plan.Node {
+	result := &plan.Aggregate{Calls: b.calls}
+	node = b.provideColumns(node, append(expr.FreeColumns(b.keys...), usedAt(result.Exprs())...))
+	available := setOf(node.Columns())
+	for _, key := range b.keys {
+		binding := plan.Binding{Column: key.AsColumn(), Expr: b.groupable(at, key)}
+		if binding.Expr.Op != expr.OpColumn || !available.has(binding.Column) {
+			binding.Column = b.newColumn("key", key.Type)
+		}
+		result.Keys = append(result.Keys, binding)
+	}
+	result.Input = node
+	if b.sets != nil {
+		return b.aggregateSets(at, result)
+	}
+	if len(b.indicators) > 0 {
+		fail(b.indicators[0].at, "UNSUPPORTED_GROUPING_EXPRESSION", "grouping() and grouping_id() need ROLLUP, CUBE or GROUPING SETS.")
+	}
+	if len(result.Keys)+len(result.Calls) == 0 {
+		return oneRow().node
+	}
+	b.outputs = plan.BoundColumns(result.Keys)
+	return result
+}
+
+// groupable puts a map's entries in order, so that equal maps form one group.
+func (b *block) groupable(at ast.Node, key *expr.Expr) *expr.Expr {
+	if key.Type.Kind == types.KindMap {
+		return b.call(at, "map_from_entries", b.call(at, "sort_array", b.call(at, "map_entries", key)))
+	}
+	return key
+}
+
+// regroupSelect rewrites all that follows the aggregation over its output.
+func (b *block) regroupSelect(s *ast.Select, having **expr.Expr, order []sortKey) {
+	condition := "MISSING_AGGREGATION"
+	if len(b.keys) == 0 {
+		condition = "MISSING_GROUP_BY"
+	}
+	for _, i := range b.items {
+		// Constants are matched only here: elsewhere a function may need them as they are.
+		if key := b.keyIndex(i.value); key >= 0 && i.shared == nil {
+			i.value = b.outputs[key].Ref()
+		} else {
+			i.shared = b.regroup(i.at, i.current(), condition)
+		}
+	}
+	if *having != nil {
+		*having = b.regroup(s.Having, *having, "UNRESOLVED_COLUMN")
+	}
+	for i, key := range order {
+		if key.Expr != nil {
+			order[i].Expr = b.regroup(key.at, key.Expr, "UNRESOLVED_COLUMN")
+		}
+	}
+}
+
+// regroup replaces the grouping keys in e, and in the pending work that it
+// needs, by their columns. No other column of the input may remain.
+func (b *block) regroup(at ast.Node, e *expr.Expr, condition string) *expr.Expr {
+	if e == nil || e.Op == expr.OpLiteral {
+		return e
+	}
+	if key := b.keyIndex(e); key >= 0 && !e.IsConstant() {
+		return b.outputs[key].Ref()
+	}
+	if e.Op != expr.OpColumn {
+		return e.MapArgs(func(arg *expr.Expr) *expr.Expr { return b.regroup(at, arg, condition) })
+	}
+	if b.isInput(e.AsColumn()) {
+		fail(at, condition, "The column %s is neither in GROUP BY nor inside an aggregate function.", quoted(e.Name))
+	}
+	if d := b.pending[e.Column]; d != nil && !b.regrouped[d] {
+		if b.regrouped == nil {
+			b.regrouped = map[*deferred]bool{}
+		}
+		b.regrouped[d] = true
+		for _, place := range d.places() {
+			*place = b.regroup(at, *place, condition)
+		}
+	}
+	return e
+}

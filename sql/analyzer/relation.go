@@ -1,0 +1,232 @@
+package analyzer
+
+import (
+	"hash/maphash"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// relation is a plan node and the names by which SQL reaches its columns. The
+// node may give further columns, and in another order.
+type relation struct {
+	node    plan.Node
+	columns []column
+	// hidden holds the keys that USING merged away, which only a qualified name reaches.
+	hidden []column
+	byName map[string][]column
+}
+
+// column is a plan's column under the name that it has in one relation.
+type column struct {
+	expr.Column
+	table string
+	// origin is shared by the copies that SELECT a, a makes, which are not ambiguous.
+	origin expr.ColumnID
+	hidden bool
+}
+
+func newRelation(node plan.Node, columns []expr.Column) *relation {
+	return &relation{node: node, columns: each(columns, func(c expr.Column) column { return column{Column: c, origin: c.ID} })}
+}
+
+// oneRow is the input of a SELECT without FROM.
+func oneRow() *relation { return &relation{node: &plan.Values{Tuples: [][]*expr.Expr{{}}}} }
+
+// over returns r's columns as node gives them.
+func (r *relation) over(node plan.Node) *relation {
+	return &relation{node: node, columns: r.columns, hidden: r.hidden}
+}
+
+// beside returns the columns of r and then of right, as node gives them.
+func (r *relation) beside(right *relation, node plan.Node) *relation {
+	return &relation{node: node, columns: slices.Concat(r.columns, right.columns), hidden: slices.Concat(r.hidden, right.hidden)}
+}
+
+func (r *relation) names() []string { return each(r.columns, func(c column) string { return c.Name }) }
+
+func (r *relation) types() []types.Type {
+	return each(r.columns, func(c column) types.Type { return c.Type })
+}
+
+func (r *relation) refs() []*expr.Expr { return each(r.columns, column.Ref) }
+
+// as makes table the qualifier of every column.
+func (r *relation) as(table string) *relation {
+	return &relation{node: r.node, columns: each(r.columns, func(c column) column {
+		c.table = table
+		return c
+	})}
+}
+
+// renamed gives the columns new names, if there are any.
+func (r *relation) renamed(at ast.Node, names []string, condition string) *relation {
+	if names == nil {
+		return r
+	}
+	if len(names) != len(r.columns) {
+		fail(at, condition, "There are %d column names for %d columns.", len(names), len(r.columns))
+	}
+	columns := slices.Clone(r.columns)
+	for i, name := range names {
+		columns[i].Name, columns[i].origin = name, columns[i].ID
+	}
+	return &relation{node: r.node, columns: columns}
+}
+
+// named returns the distinct columns with a name and, unless it is empty, a qualifier.
+func (r *relation) named(table, name string) (found []column) {
+	if r.byName == nil {
+		r.byName = make(map[string][]column, len(r.columns))
+		for _, c := range slices.Concat(r.columns, r.hidden) {
+			key := strings.ToLower(c.Name)
+			r.byName[key] = append(r.byName[key], c)
+		}
+	}
+	for _, c := range r.byName[strings.ToLower(name)] {
+		matches := table == "" && !c.hidden || table != "" && strings.EqualFold(c.table, table)
+		if matches && !slices.ContainsFunc(found, func(d column) bool { return d.origin == c.origin }) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+// find returns the columns that a dotted name may start with, and where in it
+// the column's own name stands. A qualifier wins over a struct of the same name.
+func (r *relation) find(parts []string) (found []column, at int) {
+	for at = min(len(parts)-1, len(defaultNamespace)+1); at > 0; at-- {
+		if found = r.named(parts[at-1], parts[at]); found != nil && isDefaultNamespace(parts[:at-1]) {
+			return found, at
+		}
+	}
+	return r.named("", parts[0]), 0
+}
+
+// defaultNamespace is where Spark keeps the tables that are named without one.
+var defaultNamespace = []string{"spark_catalog", "default"}
+
+func isDefaultNamespace(parts []string) bool {
+	skipped := len(defaultNamespace) - len(parts)
+	return skipped >= 0 && slices.EqualFunc(parts, defaultNamespace[skipped:], strings.EqualFold)
+}
+
+// exactly returns a node that gives just r's columns, in order, cast to the wanted types.
+func (a analyzer) exactly(r *relation, wanted []types.Type) plan.Node {
+	given := r.node.Columns()
+	same := len(given) == len(r.columns)
+	bindings := make([]plan.Binding, len(r.columns))
+	for i, c := range r.columns {
+		bindings[i] = plan.Binding{Column: c.Column, Expr: c.Ref()}
+		if !c.Type.Equal(wanted[i]) {
+			bindings[i] = plan.Binding{Column: a.newColumn(c.Name, wanted[i]), Expr: a.cast(ast.Place{}, c.Ref(), wanted[i])}
+		}
+		same = same && given[i].ID == bindings[i].Column.ID
+	}
+	if same {
+		return r.node
+	}
+	return &plan.Project{Unary: plan.Over(r.node), Bindings: bindings}
+}
+
+// freshColumns returns new columns with the names of r's and the given types.
+func (a analyzer) freshColumns(r *relation, ts []types.Type) []expr.Column {
+	columns := make([]expr.Column, len(ts))
+	for i, t := range ts {
+		columns[i] = a.newColumn(r.columns[i].Name, t)
+	}
+	return columns
+}
+
+func passOn(columns []expr.Column) []plan.Binding {
+	return each(columns, func(c expr.Column) plan.Binding { return plan.Binding{Column: c, Expr: c.Ref()} })
+}
+
+// extend adds computed columns to those of node.
+func (a analyzer) extend(node plan.Node, bindings []plan.Binding) plan.Node {
+	if len(bindings) == 0 {
+		return node
+	}
+	bindings = append(passOn(node.Columns()), bindings...)
+	a.grow(len(bindings))
+	return &plan.Project{Unary: plan.Over(node), Bindings: bindings}
+}
+
+func filtered(node plan.Node, terms ...*expr.Expr) plan.Node {
+	if len(terms) == 0 {
+		return node
+	}
+	return &plan.Filter{Unary: plan.Over(node), Condition: expr.Conjunction(terms...)}
+}
+
+type columnSet map[expr.ColumnID]bool
+
+func setOf(columns []expr.Column) columnSet {
+	set := make(columnSet, len(columns))
+	for _, c := range columns {
+		set[c.ID] = true
+	}
+	return set
+}
+
+func (s columnSet) has(c expr.Column) bool { return s[c.ID] }
+
+func (s columnSet) hasAny(columns []expr.Column) bool { return slices.ContainsFunc(columns, s.has) }
+
+// exprPlaces returns the places of all expressions in and below node.
+func exprPlaces(node plan.Node) (places []**expr.Expr) {
+	plan.Walk(node, func(n plan.Node) { places = append(places, n.Exprs()...) })
+	return places
+}
+
+func usedAt(places []**expr.Expr) []expr.Column {
+	return expr.FreeColumns(each(places, func(place **expr.Expr) *expr.Expr { return *place })...)
+}
+
+// usesColumnsOf reports whether right is correlated with left.
+func usesColumnsOf(right, left plan.Node) bool {
+	return setOf(left.Columns()).hasAny(usedAt(exprPlaces(right)))
+}
+
+// exprMap finds values by the structure of an expression.
+type exprMap[T any] map[uint64][]exprEntry[T]
+
+type exprEntry[T any] struct {
+	key   *expr.Expr
+	value T
+}
+
+func (m exprMap[T]) get(key *expr.Expr) (value T, ok bool) {
+	if len(m) == 0 {
+		return value, false
+	}
+	for _, entry := range m[fingerprint(key)] {
+		if entry.key.Equal(key) {
+			return entry.value, true
+		}
+	}
+	return value, false
+}
+
+func (m exprMap[T]) put(key *expr.Expr, value T) {
+	hash := fingerprint(key)
+	m[hash] = append(m[hash], exprEntry[T]{key, value})
+}
+
+var fingerprintSeed = maphash.MakeSeed()
+
+func fingerprint(e *expr.Expr) uint64 {
+	if e.Op == expr.OpColumn {
+		return uint64(e.Column)
+	}
+	hash := maphash.String(fingerprintSeed, e.Name+e.Value.Text) + uint64(e.Value.Int) + math.Float64bits(e.Value.Float)
+	for _, arg := range e.Args {
+		hash = maphash.Comparable(fingerprintSeed, [2]uint64{hash, fingerprint(arg)})
+	}
+	return hash
+}
