@@ -171,7 +171,10 @@ func (s scope) subquery(e *ast.Subquery) *expr.Expr {
 		if len(r.columns) != 1 {
 			fail(e, "INVALID_SUBQUERY_EXPRESSION", "A scalar subquery must give one column, not %d.", len(r.columns))
 		}
-		join.Kind, join.Right, result = plan.SingleJoin, s.exactly(r, r.types()), r.columns[0].Column
+		value := r.columns[0]
+		result = s.newColumn(value.Name, value.Type)
+		join.Kind = plan.SingleJoin
+		join.Right = &plan.Project{Unary: plan.Over(r.node), Bindings: []plan.Binding{{Column: result, Expr: value.Ref()}}}
 	} else {
 		if e.Kind == ast.InSubquery {
 			join.Test = s.membership(e, r)
