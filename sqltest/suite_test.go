@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spillway-sql/spillway"
+	"github.com/spillway-sql/spillway/coordinator/clustertest"
 	"github.com/spillway-sql/spillway/vector/simd"
 )
 
@@ -38,6 +39,8 @@ var configurations = []configuration{
 	{name: "merge_join", settings: []string{"debug.force_join=merge"}},
 	{name: "partitioned_join", settings: []string{"debug.force_join_step=partitions"}},
 	{name: "block_join", settings: []string{"debug.force_join_step=blocks"}},
+	{name: "three_workers", workers: 3},
+	{name: "three_workers_shuffled", workers: 3, settings: []string{"spark.sql.autoBroadcastJoinThreshold=-1", "spark.sql.shuffle.partitions=4"}},
 }
 
 func TestSuite(t *testing.T) {
@@ -63,8 +66,15 @@ func TestSuite(t *testing.T) {
 	}
 }
 
+func (c configuration) open(t *testing.T) (*spillway.Engine, error) {
+	if c.workers > 0 {
+		return spillway.Connect(clustertest.Start(t, clustertest.Config{Workers: c.workers}).Address)
+	}
+	return spillway.Open(spillway.Config{Home: t.TempDir(), Memory: 512 << 20, Threads: 2, Log: slog.New(slog.DiscardHandler)})
+}
+
 func (c configuration) newSession(t *testing.T) *spillway.Session {
-	engine, err := spillway.Open(spillway.Config{Home: t.TempDir(), Memory: 512 << 20, Threads: 2, Log: slog.New(slog.DiscardHandler)})
+	engine, err := c.open(t)
 	if err != nil {
 		t.Fatal(err)
 	}

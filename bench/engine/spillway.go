@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,10 +15,9 @@ import (
 )
 
 const (
-	listenPatience = 30 * time.Second
-	listenPoll     = 20 * time.Millisecond
-	// registrationPause lets workers that already listen register with their coordinator.
-	registrationPause = time.Second
+	anyPort       = "127.0.0.1:0"
+	readyPatience = 30 * time.Second
+	readyPoll     = 20 * time.Millisecond
 )
 
 // Spillway says how to run Spillway.
@@ -85,49 +84,47 @@ func limitFlags(limits Limits, processes int) []string {
 	}
 }
 
-// startCluster returns the coordinator's address.
+// startCluster returns the coordinator's address once all workers have registered.
 func (s Spillway) startCluster(e *Engine, data string, limits Limits) (string, error) {
-	address, err := s.startServer(e, "coordinator", "--data", data)
-	if err != nil {
-		return "", err
+	address, err := freeAddress()
+	if err == nil {
+		err = s.startServer(e, "coordinator", "/healthz", "--listen", address, "--data", data)
 	}
-	for range s.Workers {
-		if _, err := s.startServer(e, "worker", append(limitFlags(limits, s.Workers), "--coordinator", address)...); err != nil {
-			return "", err
-		}
+	for i := 0; i < s.Workers && err == nil; i++ {
+		err = s.startServer(e, "worker", "/readyz", append(limitFlags(limits, s.Workers), "--listen", anyPort, "--coordinator", address)...)
 	}
-	time.Sleep(registrationPause)
-	return address, nil
+	return address, err
 }
 
-// startServer returns the server's address once it listens there.
-func (s Spillway) startServer(e *Engine, program string, args ...string) (string, error) {
+// startServer returns once the server answers OK at the HTTP path probe.
+func (s Spillway) startServer(e *Engine, program, probe string, args ...string) error {
 	address, err := freeAddress()
 	if err != nil {
-		return "", err
+		return err
 	}
 	home := filepath.Join(e.dir, program+strconv.Itoa(len(e.cluster)))
-	args = append(args, "--listen", address, "--http", "127.0.0.1:0", "--home", home)
+	args = append(args, "--http", address, "--home", home)
 	server, err := startProcess(exec.Command(filepath.Join(filepath.Dir(s.Binary), program), args...), e.dir)
 	if err != nil {
-		return "", err
+		return err
 	}
 	e.cluster = slices.Insert(e.cluster, 0, server) // Workers stop before their coordinator.
-	for deadline := time.Now().Add(listenPatience); time.Now().Before(deadline); {
+	client := http.Client{Timeout: readyPatience}
+	for deadline := time.Now().Add(readyPatience); time.Now().Before(deadline); {
 		select {
 		case <-server.exited:
-			return "", fmt.Errorf("%s: %w", program, server.obituary(0))
-		case <-time.After(listenPoll):
+			return fmt.Errorf("%s: %w", program, server.obituary(0))
+		case <-time.After(readyPoll):
 		}
-		if connection, err := net.Dial("tcp", address); err == nil {
-			return address, connection.Close()
+		if response, err := client.Get("http://" + address + probe); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+			return nil
 		}
 	}
-	return "", errors.New(program + " does not listen on " + address)
+	return fmt.Errorf("%s was not ready in %v", program, readyPatience)
 }
 
 func freeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", anyPort)
 	if err != nil {
 		return "", err
 	}
