@@ -7,8 +7,10 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions/aggregate"
 	_ "github.com/spillway-sql/spillway/expr/functions/arithmetic"
 	_ "github.com/spillway-sql/spillway/expr/functions/cast"
+	_ "github.com/spillway-sql/spillway/expr/functions/hashing"
 	_ "github.com/spillway-sql/spillway/expr/functions/logic"
 	_ "github.com/spillway-sql/spillway/expr/functions/math"
+	_ "github.com/spillway-sql/spillway/expr/functions/regex"
 	_ "github.com/spillway-sql/spillway/expr/functions/temporal"
 	_ "github.com/spillway-sql/spillway/expr/functions/text"
 )

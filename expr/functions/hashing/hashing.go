@@ -1,0 +1,187 @@
+// Package hashing declares the hash, digest and encryption functions.
+package hashing
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/binary"
+	"encoding/hex"
+	"hash"
+	"hash/crc32"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/spillway-sql/spillway/expr/calendar"
+	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const family declare.Family = "Hash"
+
+const seed = 42
+
+func init() {
+	family.Function("hash(value[, ...])", "Spark's 32-bit Murmur3 hash of the values.", bindHash(types.Int),
+		kernel.Stateful(func() kernel.Compiler { return hashRows[int32](murmur{}) }), declare.Safe, declare.SeesNulls)
+	family.Function("xxhash64(value[, ...])", "Spark's 64-bit xxHash of the values.", bindHash(types.BigInt),
+		kernel.Stateful(func() kernel.Compiler { return hashRows[int64](&xx{}) }), declare.Safe, declare.SeesNulls)
+
+	ofBinary := coerce.Returns(types.String, coerce.Binary)
+	family.Function("md5(data)", "The MD5 digest of data, in hexadecimal.", ofBinary, digesting(md5.New), declare.Safe)
+	family.Function("sha1(data)", "The SHA-1 digest of data, in hexadecimal.", ofBinary, digesting(sha1.New), declare.Safe, declare.Alias("sha"))
+	family.Function("sha2(data, bits)", "The SHA-2 digest of data with 224, 256 (or 0), 384 or 512 bits, in hexadecimal. NULL for any other size.",
+		coerce.Returns(types.String, coerce.Binary, coerce.Int), kernel.Stateful(sha2), declare.Safe)
+	family.Function("crc32(data)", "The CRC-32 checksum of data.", coerce.Returns(types.BigInt, coerce.Binary),
+		kernel.Unary(func(data string) int64 { return int64(crc32.ChecksumIEEE(kernel.AsBytes(data))) }), declare.Safe)
+}
+
+func digesting(newHash func() hash.Hash) kernel.Compiler {
+	return kernel.Stateful(func() kernel.Compiler {
+		h := newHash()
+		return kernel.UnaryRow(func(r *kernel.Row, data string) vector.View { return digest(r, h, data) })
+	})
+}
+
+func digest(r *kernel.Row, h hash.Hash, data string) vector.View {
+	h.Reset()
+	h.Write(kernel.AsBytes(data))
+	sum := h.Sum(r.Buffer)
+	r.Buffer = sum[:0]
+	return vector.ViewOf(hex.AppendEncode(r.Arena.AllocPacked(2 * len(sum))[:0], sum))
+}
+
+func sha2() kernel.Compiler {
+	hashes := map[int32]hash.Hash{0: sha256.New(), 224: sha256.New224(), 256: sha256.New(), 384: sha512.New384(), 512: sha512.New()}
+	return kernel.BinaryRow(func(r *kernel.Row, data string, size int32) vector.View {
+		if h := hashes[size]; h != nil {
+			return digest(r, h, data)
+		}
+		r.Null()
+		return vector.View{}
+	})
+}
+
+func hasMap(t types.Type) bool {
+	return t.Kind == types.KindMap || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasMap(f.Type) })
+}
+
+func bindHash(result types.Type) coerce.Bind {
+	return coerce.Returns(result, coerce.Where("a type without maps", func(t types.Type) bool { return !hasMap(t) }))
+}
+
+// hasher is a seeded hash of bytes.
+type hasher interface {
+	sum(data []byte, seed uint64) uint64
+}
+
+// chain hashes each value with the hash so far as its seed, skipping NULLs.
+type chain struct {
+	hasher
+	scratch [17]byte
+}
+
+func hashRows[T int32 | int64](h hasher) kernel.Compiler {
+	c := chain{hasher: h}
+	return kernel.RowsWithNulls(func(_ *kernel.Row, args []*vector.Vector, i int) T { return T(c.row(args, i, seed)) })
+}
+
+func (c *chain) row(columns []*vector.Vector, i int, h uint64) uint64 {
+	for _, v := range columns {
+		if v.Valid.IsValid(i) {
+			h = c.value(v, i, h)
+		}
+	}
+	return h
+}
+
+func (c *chain) word(n uint64, size int, h uint64) uint64 {
+	binary.LittleEndian.PutUint64(c.scratch[:], n)
+	return c.sum(c.scratch[:size], h)
+}
+
+// Java has one NaN of each size, and Spark hashes -0.0 as 0.0.
+const (
+	nan32 = 0x7FC00000
+	nan64 = 0x7FF8000000000000
+)
+
+func (c *chain) value(v *vector.Vector, i int, h uint64) uint64 {
+	switch v.Physical {
+	case types.Int8:
+		return c.word(uint64(kernel.At[int8](v, i)), 4, h)
+	case types.Int16:
+		return c.word(uint64(kernel.At[int16](v, i)), 4, h)
+	case types.Int32:
+		return c.word(uint64(kernel.At[int32](v, i)), 4, h)
+	case types.Int64:
+		return c.word(kernel.At[uint64](v, i), 8, h)
+	case types.Float32:
+		if x := kernel.At[float32](v, i); !math.IsNaN(float64(x)) {
+			return c.word(uint64(math.Float32bits(x+0)), 4, h)
+		}
+		return c.word(nan32, 4, h)
+	case types.Float64:
+		if x := kernel.At[float64](v, i); !math.IsNaN(x) {
+			return c.word(math.Float64bits(x+0), 8, h)
+		}
+		return c.word(nan64, 8, h)
+	case types.Views:
+		return c.sum(vector.Values[vector.View](v)[i].Bytes(), h)
+	case types.Fields:
+		return c.row(v.Children, i, h)
+	case types.Spans:
+		span := kernel.At[vector.Span](v, i)
+		for k := range span.Len {
+			h = c.row(v.Children, int(span.Offset+k), h)
+		}
+		return h
+	}
+	x := kernel.At[decimal.Int128](v, i)
+	if v.Type.Kind == types.KindCalendarInterval {
+		interval := calendar.IntervalOf(x)
+		return c.word(uint64(interval.Months), 4, c.word(uint64(interval.Days), 4, c.word(x.Lo, 8, h)))
+	}
+	// A wide decimal is hashed as its shortest big-endian two's complement.
+	b := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.scratch[:0], uint64(x.Hi)), x.Lo)
+	for len(b) > 1 && int8(b[0]) == int8(b[1])>>7 {
+		b = b[1:]
+	}
+	return c.sum(b, h)
+}
+
+type xx struct{ digest xxhash.Digest }
+
+func (x *xx) sum(data []byte, seed uint64) uint64 {
+	x.digest.ResetWithSeed(seed)
+	_, _ = x.digest.Write(data) // it cannot fail
+	return x.digest.Sum64()
+}
+
+// murmur is Murmur3 x86 32 with Spark's own ending: each byte past the last whole word is a signed word.
+type murmur struct{}
+
+func (murmur) sum(data []byte, seed uint64) uint64 {
+	h, size := uint32(seed), uint32(len(data))
+	mix := func(word uint32) {
+		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xCC9E2D51, 15)*0x1B873593, 13)*5 + 0xE6546B64
+	}
+	for ; len(data) >= 4; data = data[4:] {
+		mix(binary.LittleEndian.Uint32(data))
+	}
+	for _, b := range data {
+		mix(uint32(int8(b)))
+	}
+	h ^= size
+	h = (h ^ h>>16) * 0x85EBCA6B
+	h = (h ^ h>>13) * 0xC2B2AE35
+	return uint64(h ^ h>>16)
+}

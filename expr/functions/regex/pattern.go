@@ -1,0 +1,171 @@
+package regex
+
+import (
+	"errors"
+	"iter"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
+
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+)
+
+// matchTimeout bounds one search by the backtracking engine, whose time can grow exponentially.
+const matchTimeout = 5 * time.Second
+
+// pattern finds matches as Java does, by the quickest means that gives the same
+// answer. It belongs to one goroutine.
+type pattern struct {
+	text string
+	translation
+	// literal is set if the pattern is just this text.
+	literal string
+	// automaton takes linear time. If it is not exact, it only tells whether there is a match.
+	automaton *regexp.Regexp
+	exact     bool
+	// backtracker is compiled on first use.
+	backtracker *regexp2.Regexp
+
+	runes           []rune
+	offsets, bounds []int
+}
+
+func invalidPattern(text string, cause error) error {
+	return sqlerr.New("INVALID_PARAMETER_VALUE", "'%s' is not a regular expression: %v.", text, cause)
+}
+
+func compilePattern(text string) (*pattern, error) {
+	t, err := translate(text)
+	if err != nil {
+		return nil, invalidPattern(text, err)
+	}
+	p := &pattern{text: text, translation: t}
+	tree, err := syntax.Parse(string(t.linear), syntax.Perl)
+	if t.backtracks || err != nil { // Go also refuses counts above 1,000
+		return p, p.compileBacktracker()
+	}
+	if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 {
+		p.literal = string(tree.Rune)
+	}
+	// The engines differ on empty matches, and on groups that repeat without advancing.
+	p.exact = !mayBeEmpty(tree) && !repeatsEmpty(tree)
+	p.automaton, err = regexp.Compile(string(t.linear))
+	return p, err
+}
+
+func (p *pattern) compileBacktracker() (err error) {
+	if p.backtracker, err = regexp2.Compile(string(p.full)); err != nil {
+		return invalidPattern(p.text, errors.New("a repetition or a reference is out of range"))
+	}
+	p.backtracker.MatchTimeout = matchTimeout
+	return nil
+}
+
+func mayBeEmpty(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpNoMatch:
+		return false
+	case syntax.OpAlternate, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(re.Sub, mayBeEmpty)
+	case syntax.OpRepeat:
+		return re.Min == 0 || mayBeEmpty(re.Sub[0])
+	case syntax.OpConcat:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !mayBeEmpty(sub) })
+	}
+	return true
+}
+
+func repeatsEmpty(re *syntax.Regexp) bool {
+	repeats := re.Op == syntax.OpStar || re.Op == syntax.OpPlus || re.Op == syntax.OpRepeat
+	return repeats && mayBeEmpty(re.Sub[0]) || slices.ContainsFunc(re.Sub, repeatsEmpty)
+}
+
+func (p *pattern) automatonTakes(s string) bool {
+	return p.automaton != nil &&
+		(!p.plainOnly || s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf || r == '\n' || r == '\r' }))
+}
+
+func (p *pattern) matches(r *kernel.Row, s string) bool {
+	switch {
+	case p.literal != "":
+		return strings.Contains(s, p.literal)
+	case p.automatonTakes(s):
+		return p.automaton.MatchString(s)
+	}
+	return len(p.find(r, s, 1)) > 0
+}
+
+// match holds the start and the end of each group, in bytes; -1 for a group that took no part.
+type match []int
+
+func (m match) group(s string, n int) string {
+	if m[2*n] < 0 {
+		return ""
+	}
+	return s[m[2*n]:m[2*n+1]]
+}
+
+// all is the limit of a search for every match.
+const all = -1
+
+// each iterates over the first limit matches in s.
+func (p *pattern) each(r *kernel.Row, s string, limit int) iter.Seq[match] {
+	return slices.Chunk(p.find(r, s, limit), 2*(p.groups+1))
+}
+
+// find returns the first limit matches, one after another. They last until the next search.
+func (p *pattern) find(r *kernel.Row, s string, limit int) match {
+	p.bounds = p.bounds[:0]
+	switch {
+	case p.literal != "":
+		for end := 0; limit != 0; limit-- {
+			at := strings.Index(s[end:], p.literal)
+			if at < 0 {
+				break
+			}
+			end += at + len(p.literal)
+			p.bounds = append(p.bounds, end-len(p.literal), end)
+		}
+	case p.exact && p.automatonTakes(s):
+		for _, m := range p.automaton.FindAllStringSubmatchIndex(s, limit) {
+			p.bounds = append(p.bounds, m...)
+		}
+	case !p.automatonTakes(s) || p.automaton.MatchString(s): // backtracking is slowest when it fails
+		r.Raise(p.backtrack(s, limit))
+	}
+	return p.bounds
+}
+
+func (p *pattern) backtrack(s string, limit int) error {
+	if p.backtracker == nil {
+		if err := p.compileBacktracker(); err != nil {
+			return err
+		}
+	}
+	p.runes, p.offsets = p.runes[:0], p.offsets[:0]
+	for offset, r := range s {
+		p.runes, p.offsets = append(p.runes, r), append(p.offsets, offset)
+	}
+	p.offsets = append(p.offsets, len(s))
+	err := p.backtracker.FindRunesMatches(p.runes, 0, func(m regexp2.MatchView) bool {
+		for group := range p.groups + 1 {
+			if start, length, ok := m.GroupRange(group); ok {
+				p.bounds = append(p.bounds, p.offsets[start], p.offsets[start+length])
+			} else {
+				p.bounds = append(p.bounds, -1, -1)
+			}
+		}
+		limit--
+		return limit != 0
+	})
+	if err != nil {
+		return sqlerr.New("INVALID_PARAMETER_VALUE", "The regular expression '%s' backtracks too much on a text of %d bytes. Avoid repetitions inside repetitions.", p.text, len(s))
+	}
+	return nil
+}
