@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/optimizer"
 	"github.com/spillway-sql/spillway/sql/ast"
 )
 
@@ -35,7 +37,7 @@ func (s *statement) set(n *ast.Set) (*answer, error) {
 			return err
 		}
 		_, err = calendar.LoadZone(next.settings.TimeZone)
-		return err
+		return cmp.Or(err, optimizer.CheckPassNames(next.settings.DisabledPasses))
 	})
 }
 

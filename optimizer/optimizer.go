@@ -37,7 +37,7 @@ func (r Report) String() string {
 // numbers its nodes. A worker is taken to have env.Budget.Limit() bytes.
 // Without statistics the original planner is used, whatever the settings.
 func Optimize(q *plan.Query, env *expr.Env, stats catalog.Statistics) (Report, error) {
-	if err := checkNames(env.Settings.DisabledPasses); err != nil {
+	if err := CheckPassNames(env.Settings.DisabledPasses); err != nil {
 		return Report{}, err
 	}
 	report := Report{Planner: settings.OriginalPlanner}
@@ -57,7 +57,8 @@ func Optimize(q *plan.Query, env *expr.Env, stats catalog.Statistics) (Report, e
 // allPasses stands for every optional pass in the setting disabled_passes.
 const allPasses = "all"
 
-func checkNames(disabled []string) error {
+// CheckPassNames checks a value of the setting disabled_passes.
+func CheckPassNames(disabled []string) error {
 	for _, name := range disabled {
 		if known := OptionalPasses(); name != allPasses && !slices.Contains(known, name) {
 			return sqlerr.New("INVALID_CONF_VALUE", "disabled_passes names `%s`, which is no optional pass.%s", name, sqlerr.Suggest(name, known))

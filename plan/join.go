@@ -76,6 +76,8 @@ type Join struct {
 	Test *expr.Expr
 
 	Strategy JoinStrategy
+	// Hinted says that the user asked for Strategy, whatever the sizes.
+	Hinted bool
 	// Publish lists the runtime filters that are made from the right side before the left one runs.
 	Publish []RuntimeFilter
 	// Drop lists input columns that are left out of the output.

@@ -15,6 +15,6 @@ func newRoot() *cobra.Command {
 		Short: "Run Spark SQL over files, inside a memory budget",
 		Long:  "Run Spark SQL over files, inside a memory budget.\n\nEvery flag has a variable: --keep-going is SPILLWAY_KEEP_GOING.",
 	}
-	root.AddCommand(newSQLCommand())
+	root.AddCommand(newSQLCommand(), newDemoCommand(), newDemoNodeCommand())
 	return root
 }

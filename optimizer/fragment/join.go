@@ -4,16 +4,12 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/estimate"
 	"github.com/spillway-sql/spillway/plan"
-	"github.com/spillway-sql/spillway/vector/types"
 )
 
-const (
-	// variableWidth is a guess at the bytes of a string or a nested value, beyond its fixed part.
-	variableWidth = 16
-	// fileExpansion is a guess at how much larger rows are in memory than in their files.
-	fileExpansion = 4
-)
+// fileExpansion is a guess at how much larger rows are in memory than in their files.
+const fileExpansion = 4
 
 // side is one input of a join.
 type side struct {
@@ -31,13 +27,13 @@ func (d *distributor) join(n *plan.Join) layout {
 	for _, k := range n.Keys {
 		left.keys, right.keys = append(left.keys, k.Left), append(right.keys, k.Right)
 	}
-	small := d.size(n.Right) <= float64(d.settings.BroadcastThreshold) || d.settings.ForceJoin == "broadcast"
+	fits := n.Hinted || d.size(n.Right) <= float64(d.settings.BroadcastThreshold)
 	left.layout, right.layout = d.distribute(left.place), d.distribute(right.place)
 
 	// IN must see a NULL wherever it is.
 	canHash := hashable(left.keys) && hashable(right.keys) &&
 		!slices.ContainsFunc(n.Keys, func(k plan.JoinKey) bool { return k.Nulls == plan.NullsUnknown })
-	wantsBroadcast := !canHash || small && n.Strategy != plan.ShuffledHash && n.Strategy != plan.SortMerge
+	wantsBroadcast := !canHash || fits && n.Strategy == plan.Broadcast
 	switch {
 	case left.layout.single && (right.layout.single || wantsBroadcast) || !canHash && n.Kind.TracksRight():
 		d.gather(left.place, left.layout)
@@ -82,7 +78,7 @@ func (d *distributor) shuffle(kind plan.JoinKind, left, right side) (joined layo
 // size guesses the bytes of n's rows, from the planner's estimate or else from the files below.
 func (d *distributor) size(n plan.Node) (bytes float64) {
 	if rows := n.Info().Rows; rows > 0 {
-		return rows * width(n)
+		return rows * estimate.Width(n.Columns())
 	}
 	switch n := n.(type) {
 	case *plan.Scan:
@@ -91,30 +87,20 @@ func (d *distributor) size(n plan.Node) (bytes float64) {
 		}
 		return bytes * fileExpansion * float64(len(n.Output)) / float64(max(1, len(n.Table.Columns)))
 	case *plan.Range:
-		return float64(n.Count()) * width(n)
+		return float64(n.Count()) * estimate.Width(n.Columns())
 	case *plan.Values:
-		return float64(len(n.Tuples)) * width(n)
+		return float64(len(n.Tuples)) * estimate.Width(n.Columns())
 	case *plan.SharedScan:
 		if rows, ok := d.shared[n.Shared]; ok {
 			return d.size(rows.exchange)
 		}
 	case *plan.Aggregate:
 		if len(n.Keys) == 0 {
-			return width(n)
+			return estimate.Width(n.Columns())
 		}
 	}
 	for _, input := range n.Inputs() {
 		bytes += d.size(*input)
 	}
 	return bytes
-}
-
-func width(n plan.Node) (bytes float64) {
-	for _, column := range n.Columns() {
-		bytes += float64(column.Type.Physical().Width())
-		if column.Type.Physical() == types.Views || column.Type.IsNested() {
-			bytes += variableWidth
-		}
-	}
-	return max(1, bytes)
 }

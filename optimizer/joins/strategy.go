@@ -44,6 +44,7 @@ func ChooseStrategies(c *rel.Context, root *plan.Node) {
 			}
 		}
 		j.Strategy = cmp.Or(forcedStrategies[c.Env.Settings.ForceJoin], j.Strategy)
+		j.Hinted = j.Strategy != plan.AnyStrategy
 		switch {
 		case len(j.Keys) == 0 || j.Keys[0].Nulls == plan.NullsUnknown:
 			j.Strategy = plan.Broadcast

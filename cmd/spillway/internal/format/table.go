@@ -20,58 +20,61 @@ const (
 
 func (p *Printer) printTable(result *spillway.Result, _ time.Time) error {
 	columns := result.Columns()
-	page, rows, bytes := newPage(columns), 0, 0
+	var page [][]string
+	rows, bytes := 0, 0
 	for cells := range result.TextRows() {
-		// A plan is easier to read, and to copy, without a frame.
-		if len(columns) == 1 && columns[0].Name == "plan" && strings.Contains(cells[0].String, "\n") && rows == 0 {
-			if err := p.writeLine(program.Printable(strings.TrimSuffix(cells[0].String, "\n"))); err != nil {
+		if len(page) == pageRows || bytes > pageBytes {
+			if err := p.writeLine(Table(columns, page)); err != nil {
 				return err
 			}
-			page = nil
-			continue
+			page, bytes = page[:0], 0
 		}
-		if page != nil && (page.Length() == pageRows || bytes > pageBytes) {
-			if err := p.writeLine(page.Render()); err != nil {
-				return err
-			}
-			page = nil
-		}
-		if page == nil {
-			page, bytes = newPage(columns), 0
-		}
-		row := make(table.Row, len(cells))
+		row := make([]string, len(cells))
 		for c, cell := range cells {
 			if row[c] = "NULL"; cell.Valid {
-				row[c], bytes = program.Printable(cell.String), bytes+len(cell.String)
+				row[c], bytes = cell.String, bytes+len(cell.String)
 			}
 		}
-		page.AppendRow(row)
-		rows++
+		page, rows = append(page, row), rows+1
 	}
-	if page == nil || len(columns) == 0 || result.Err() != nil {
+	switch {
+	case len(columns) == 0 || result.Err() != nil:
 		return nil
+	case rows != 1:
+		return p.writeLine(fmt.Sprintf("%s\n%d rows", Table(columns, page), rows))
+	case len(columns) == 1 && strings.HasSuffix(page[0][0], "\n"):
+		// Lines of text, such as a plan, are easier to read and to copy without a frame.
+		return p.write([]byte(program.Printable(page[0][0])))
 	}
-	plural := "s"
-	if rows == 1 {
-		plural = ""
-	}
-	return p.writeLine(fmt.Sprintf("%s\n%d row%s", page.Render(), rows, plural))
+	return p.writeLine(Table(columns, page) + "\n1 row")
 }
 
 func (p *Printer) writeLine(line string) error { return p.write([]byte(line + "\n")) }
 
-func newPage(columns []spillway.Column) table.Writer {
+// Table returns rows aligned in a frame, without control characters.
+func Table(columns []spillway.Column, rows [][]string) string {
 	page := table.NewWriter()
 	page.SetStyle(table.StyleLight)
 	page.Style().Format.Header = text.FormatDefault
-	header, configs := make(table.Row, len(columns)), make([]table.ColumnConfig, len(columns))
+	names, configs := make([]string, len(columns)), make([]table.ColumnConfig, len(columns))
 	for c, column := range columns {
-		header[c], configs[c] = program.Printable(column.Name), table.ColumnConfig{Number: c + 1, Align: text.AlignLeft}
+		names[c], configs[c] = column.Name, table.ColumnConfig{Number: c + 1, Align: text.AlignLeft}
 		if isNumeric(column) {
 			configs[c].Align, configs[c].AlignHeader = text.AlignRight, text.AlignRight
 		}
 	}
-	page.AppendHeader(header)
 	page.SetColumnConfigs(configs)
-	return page
+	page.AppendHeader(printableRow(names))
+	for _, row := range rows {
+		page.AppendRow(printableRow(row))
+	}
+	return page.Render()
+}
+
+func printableRow(cells []string) table.Row {
+	row := make(table.Row, len(cells))
+	for c, cell := range cells {
+		row[c] = program.Printable(cell)
+	}
+	return row
 }
