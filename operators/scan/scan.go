@@ -55,11 +55,14 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 		if err != nil {
 			return err
 		}
-		if ruledOut, err := s.start(parts[i]); err != nil || ruledOut {
-			skipped.Add(1)
-			return err
+		ruledOut, err := s.start(parts[i])
+		if err == nil && !ruledOut {
+			ruledOut, err = s.scan(d, emit)
 		}
-		return s.scan(d, emit)
+		if ruledOut && err == nil {
+			skipped.Add(1)
+		}
+		return err
 	})
 }
 
@@ -105,8 +108,8 @@ func newScanner(op *operators.Context, node *plan.Scan, terms []*term) (*scanner
 	return s, nil
 }
 
-// scan emits the rows of the current part that pass.
-func (s *scanner) scan(d *operators.Driver, emit operators.Emit) error {
+// scan emits the rows of the current part that pass, unless a dictionary rules it out.
+func (s *scanner) scan(d *operators.Driver, emit operators.Emit) (ruledOut bool, err error) {
 	mark := d.Arena.Mark()
 	for position := int64(0); ; d.Arena.Rewind(mark) {
 		for len(s.gaps) > 0 && s.gaps[0].to <= position {
@@ -120,7 +123,7 @@ func (s *scanner) scan(d *operators.Driver, emit operators.Emit) error {
 		}
 		n, err := s.reader.Next(int(limit))
 		if err != nil || n == 0 {
-			return err
+			return false, err
 		}
 		if position += int64(n); inGap {
 			continue
@@ -128,12 +131,12 @@ func (s *scanner) scan(d *operators.Driver, emit operators.Emit) error {
 		s.window.reset(n)
 		hopeless, err := s.order.apply(d.Arena, &s.window, s.partRows-position+int64(n))
 		if err != nil || hopeless {
-			return err
+			return hopeless, err
 		}
 		s.passRate = (s.passRate + float64(s.window.left)/float64(n)) / 2
 		if s.window.left > 0 {
 			if err := s.emitWindow(d, emit); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}

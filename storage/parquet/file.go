@@ -49,8 +49,8 @@ type file struct {
 	columns   []*node
 	groups    []rowGroup
 	footprint int
-	// misorderedDecimals marks writers that compared binary decimals wrongly.
-	misorderedDecimals bool
+	// createdBy names the writer, some of whose summaries may be known to be wrong.
+	createdBy string
 }
 
 // Describe implements source.Format.
@@ -96,7 +96,7 @@ func (f *file) readFooter(contents io.ReaderAt) error {
 	if err != nil {
 		return err
 	}
-	f.fields, f.columns, f.misorderedDecimals = root.typ.Fields, root.children, misordersDecimals(parsed.CreatedBy)
+	f.fields, f.columns, f.createdBy = root.typ.Fields, root.children, parsed.CreatedBy
 	f.groups = slices.DeleteFunc(parsed.RowGroups, func(g rowGroup) bool { return g.Rows == 0 })
 	for i, group := range f.groups {
 		if len(group.Chunks) != leaves || group.Rows < 0 || group.Rows > maxGroupRows {

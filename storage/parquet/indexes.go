@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/parquet-go/parquet-go/bloom"
@@ -66,6 +68,10 @@ func (c *column) zones() ([]source.Zone, error) {
 func (r *reader) MayContain(column int, values []vector.Value) (bool, error) {
 	c := r.flat(column)
 	if c == nil || c.chunk.Meta.BloomFilterOffset == 0 {
+		return true, nil
+	}
+	// When a dictionary fills up, this writer leaves the values after it out of the filter.
+	if meta := &c.chunk.Meta; strings.Contains(r.file.createdBy, "parquet-go") && slices.ContainsFunc(meta.Encodings, isCoded) && !meta.onlyCodes() {
 		return true, nil
 	}
 	found, err := c.mayContain(values)

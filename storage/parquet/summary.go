@@ -40,7 +40,7 @@ func (s storedType) ordersAsSigned() bool {
 		s.meaning != asUnsigned32 && s.meaning != asUnsigned64
 }
 
-// misordersDecimals recognises the C++ writers before Arrow 4.
+// misordersDecimals recognises the C++ writers before Arrow 4, which compared binary decimals wrongly.
 func misordersDecimals(createdBy string) bool {
 	for _, prefix := range []string{" version ", "-arrow version 1.", "-arrow version 2.", "-arrow version 3."} {
 		if strings.HasPrefix(createdBy, "parquet-cpp"+prefix) {
@@ -52,7 +52,7 @@ func misordersDecimals(createdBy string) bool {
 
 // bound gives s the bounds lo and hi, if they can be relied on.
 func (f *file) bound(s *source.Summary, leaf *node, lo, hi []byte) {
-	if leaf.stored.meaning == asInt96 || leaf.stored.meaning == asBigEndian && f.misorderedDecimals {
+	if leaf.stored.meaning == asInt96 || leaf.stored.meaning == asBigEndian && misordersDecimals(f.createdBy) {
 		return
 	}
 	var hasMin, hasMax bool

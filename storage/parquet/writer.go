@@ -16,6 +16,7 @@ import (
 const (
 	writtenGroupRows       = 128 << 10
 	writtenDictionaryBytes = 256 << 10
+	maxInt32Precision      = 9
 )
 
 // Writer writes one Parquet file, a row at a time and with a row group on the Go heap.
@@ -123,7 +124,7 @@ func storedValue(t *types.Type, v *vector.Value) pq.Value {
 		return pq.NullValue()
 	case t.Kind == types.KindBoolean:
 		return pq.BooleanValue(v.Int != 0)
-	case physical <= types.Int32:
+	case physical <= types.Int32, t.Kind == types.KindDecimal && t.Precision <= maxInt32Precision:
 		return pq.Int32Value(int32(v.Int))
 	case physical == types.Int64:
 		return pq.Int64Value(v.Int)
@@ -161,6 +162,9 @@ func nodeFor(t types.Type) (pq.Node, error) {
 	case types.KindDecimal:
 		if t.Physical() == types.Int128 {
 			return pq.Decimal(int(t.Scale), int(t.Precision), pq.FixedLenByteArrayType(16)), nil
+		}
+		if t.Precision <= maxInt32Precision {
+			return pq.Decimal(int(t.Scale), int(t.Precision), pq.Int32Type), nil
 		}
 		return pq.Decimal(int(t.Scale), int(t.Precision), pq.Int64Type), nil
 	case types.KindString:
