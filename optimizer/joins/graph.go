@@ -113,7 +113,8 @@ func (g *graph) add(place *plan.Node, prepare func(*plan.Node)) tables {
 		needs = left
 	}
 	if right != 0 {
-		g.tables[right.first()].attached, g.tables[right.first()].needs = join, needs
+		t := &g.tables[right.first()]
+		t.attached, t.needs, t.columns = join, needs, t.columns.Union(rel.SetOf(join.Mark))
 	}
 	return left | right
 }

@@ -23,6 +23,9 @@ func RemoveEmpty(_ *rel.Context, root *plan.Node) {
 			if n.Condition != nil && rel.IsBool(n.Condition, true) {
 				n.Condition = nil
 			}
+			if n.Kind == plan.InnerJoin && isUnit(n.Left) {
+				return rel.Filter(n.Right, n.Condition.Conjuncts()...)
+			}
 		case *plan.Union:
 			if n.Arms = slices.DeleteFunc(n.Arms, rel.IsEmpty); len(n.Arms) == 1 {
 				return rel.Project(n.Arms[0], rel.Rename(n.Output, n.Arms[0].Columns()))
@@ -30,6 +33,12 @@ func RemoveEmpty(_ *rel.Context, root *plan.Node) {
 		}
 		return n
 	})
+}
+
+// isUnit reports whether n is one row of no columns.
+func isUnit(n plan.Node) bool {
+	values, ok := n.(*plan.Values)
+	return ok && len(values.Tuples) == 1 && len(values.Output) == 0
 }
 
 func givesNothing(n plan.Node) bool {

@@ -1,6 +1,7 @@
 package simplify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -27,9 +28,22 @@ func connective(name string, terms []*expr.Expr) *expr.Expr {
 	case len(flat) == 1:
 		return flat[0]
 	case name == expr.Or:
-		return factored(flat)
+		return cmp.Or(asList(flat), factored(flat))
 	}
 	return rel.Test(name, flat...)
+}
+
+// asList turns x = 1 OR x IN (2, 3) into x IN (1, 2, 3). It returns nil for any other alternatives.
+func asList(alternatives []*expr.Expr) *expr.Expr {
+	var candidates []*expr.Expr
+	for _, e := range alternatives {
+		if !e.Is(expr.Eq) && !e.Is(expr.In) || !e.Args[0].Equal(alternatives[0].Args[0]) || e.Args[0].Type.IsNested() || e.IsVolatile() ||
+			slices.ContainsFunc(e.Args[1:], func(arg *expr.Expr) bool { return arg.Op != expr.OpLiteral }) {
+			return nil
+		}
+		candidates = append(candidates, e.Args[1:]...)
+	}
+	return rel.Test(expr.In, append(alternatives[0].Args[:1:1], rel.WithoutRepeats(candidates)...)...)
 }
 
 // factored turns (a AND b) OR (a AND c) into a AND (b OR c), so that a can become a join key or move on alone.
