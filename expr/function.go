@@ -98,6 +98,14 @@ type Accumulator interface {
 	Result(a *vector.Arena, from, n int) (*vector.Vector, error)
 }
 
+// Totaler is an Accumulator whose results follow from the sum and the count of
+// its argument's values, which a window can find quicker than by merging.
+type Totaler interface {
+	// FromTotals replaces all groups by those of the given totals, and returns their
+	// results. sums are DOUBLE for a floating argument, and else unscaled DECIMAL(38,0).
+	FromTotals(a *vector.Arena, sums *vector.Vector, counts []int64) (*vector.Vector, error)
+}
+
 var registry = map[string]*Function{}
 
 // Register adds functions under their names and aliases, which are lower case.

@@ -13,6 +13,7 @@ package operators
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -41,7 +42,9 @@ type Context struct {
 func (op *Context) Note(format string, args ...any) {
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	op.notes = append(op.notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(op.notes, note) {
+		op.notes = append(op.notes, note)
+	}
 }
 
 // Local holds a T for each driver, made at its first batch.

@@ -35,6 +35,9 @@ func (p *Partitions) Write(d *Driver, b *vector.Batch, key []*vector.Vector) err
 		p.writers[d.Index] = p.NewWriter()
 	}
 	a := d.Arena
+	if p.Count == 1 {
+		return p.writers[d.Index].Write(a, b, nil)
+	}
 	defer a.Rewind(a.Mark())
 	return p.writers[d.Index].Write(a, b, keys.Partition(a, keys.Hash(a, key, b.Len), p.Count, p.seed))
 }

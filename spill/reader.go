@@ -1,6 +1,8 @@
 package spill
 
 import (
+	"sort"
+
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/codec"
 )
@@ -12,23 +14,26 @@ import (
 type Reader struct {
 	spool *Spool
 	pages []shardPage
-	// buffer is held from the first read to the end; unread is a part of it.
+	// buffer holds the pages from loaded up to next, and is kept until the end. unread is its last part.
+	loaded, next   int
 	buffer, unread []byte
 }
 
 type shardPage struct {
-	shard *shard
-	page  *page
+	shard    *shard
+	page     *page
+	firstRow int64
 }
 
 // NewReader returns a reader of all of a partition.
 func (s *Spool) NewReader(partition int) *Reader {
-	r := &Reader{spool: s}
+	r, before := &Reader{spool: s}, int64(0)
 	for _, shard := range s.allShards() {
 		pages := shard.partitions[partition].pages
 		for i := range pages {
-			r.pages = append(r.pages, shardPage{shard, &pages[i]})
+			r.pages = append(r.pages, shardPage{shard, &pages[i], before + pages[i].firstRow})
 		}
+		before += shard.partitions[partition].rows
 	}
 	return r
 }
@@ -84,6 +89,29 @@ func (r *Reader) Next(a *vector.Arena) (*vector.Batch, error) {
 	return codec.Decode(a, r.spool.columns, blocks)
 }
 
+// At is Next for a batch that has the given row of the partition, and also returns
+// the number of that batch's first row. r must not have reached its end.
+func (r *Reader) At(a *vector.Arena, row int64) (b *vector.Batch, first int64, err error) {
+	page := sort.Search(len(r.pages), func(i int) bool { return r.pages[i].firstRow > row }) - 1
+	if page < r.loaded || page >= r.next {
+		r.next, r.unread = page, nil
+		if err := r.fill(); err != nil {
+			return nil, 0, err
+		}
+	}
+	for r.unread, first = r.buffer, r.pages[r.loaded].firstRow; ; {
+		block, err := codec.Peek(r.unread)
+		if err != nil {
+			return nil, 0, err
+		}
+		if first+int64(block.Rows) > row {
+			b, err = r.Next(a)
+			return b, first, err
+		}
+		r.unread, first = r.unread[block.Size:], first+int64(block.Rows)
+	}
+}
+
 // NextBlocks returns about a page of rows still encoded, for codec.Decode or
 // Writer.WriteBlocks, or nil at the end. They are valid until r is next used.
 func (r *Reader) NextBlocks() ([]byte, error) {
@@ -98,12 +126,12 @@ func (r *Reader) fill() (err error) {
 	if len(r.unread) > 0 {
 		return nil
 	}
-	if r.unread = nil; len(r.pages) == 0 {
+	if r.unread = nil; r.next == len(r.pages) {
 		r.Close()
 		return nil
 	}
 	budget := r.spool.budget
-	n, size := leading(r.pages, r.spool.pageBytes)
+	n, size := leading(r.pages[r.next:], r.spool.pageBytes)
 	if size > cap(r.buffer) || cap(r.buffer) > r.spool.pageBytes {
 		budget.Free(r.buffer)
 		if r.buffer, err = budget.TryAlloc(size); err != nil {
@@ -111,18 +139,19 @@ func (r *Reader) fill() (err error) {
 		}
 	}
 	at := 0
-	for _, p := range r.pages[:n] {
+	for _, p := range r.pages[r.next : r.next+n] {
 		if err := p.shard.copyPage(r.buffer[at:at+p.page.size], p.page, budget); err != nil {
 			return err
 		}
 		at += p.page.size
 	}
-	r.pages, r.unread = r.pages[n:], r.buffer[:size]
+	r.buffer = r.buffer[:size]
+	r.loaded, r.next, r.unread = r.next, r.next+n, r.buffer
 	return nil
 }
 
 // Close frees the memory of a reader that has not reached its end. It must come before the spool's Close, if at all.
 func (r *Reader) Close() {
 	r.spool.budget.Free(r.buffer)
-	r.pages, r.buffer, r.unread = nil, nil, nil
+	*r = Reader{spool: r.spool}
 }

@@ -35,6 +35,8 @@ type page struct {
 	bytes        []byte
 	run          *run
 	number, size int
+	// firstRow counts the rows on the partition's pages before this one.
+	firstRow int64
 }
 
 func (s *Spool) newShard() *shard {
@@ -85,7 +87,7 @@ func (h *shard) addPage(p *partition, need int) error {
 	if err != nil {
 		return err
 	}
-	p.pages = append(p.pages, page{bytes: bytes[:0]})
+	p.pages = append(p.pages, page{bytes: bytes[:0], firstRow: p.rows})
 	h.resident += cap(bytes)
 	return nil
 }

@@ -17,6 +17,7 @@ const (
 
 // Spool holds rows in numbered partitions. First its writers fill it; once they
 // have all closed, any number of readers may read it, as often as they like.
+// (A sole writer that only calls WriteTo need not close before its finished partitions are read.)
 // Whoever is short of memory may move its rows to disk at any time.
 type Spool struct {
 	store      *Store

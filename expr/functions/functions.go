@@ -10,6 +10,7 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions/hashing"
 	_ "github.com/spillway-sql/spillway/expr/functions/logic"
 	_ "github.com/spillway-sql/spillway/expr/functions/math"
+	_ "github.com/spillway-sql/spillway/expr/functions/ranking"
 	_ "github.com/spillway-sql/spillway/expr/functions/regex"
 	_ "github.com/spillway-sql/spillway/expr/functions/temporal"
 	_ "github.com/spillway-sql/spillway/expr/functions/text"

@@ -9,6 +9,9 @@ import (
 	"github.com/spillway-sql/spillway/operators/join"
 	"github.com/spillway-sql/spillway/operators/rows"
 	"github.com/spillway-sql/spillway/operators/scan"
+	"github.com/spillway-sql/spillway/operators/shared"
+	"github.com/spillway-sql/spillway/operators/sort"
+	"github.com/spillway-sql/spillway/operators/window"
 	"github.com/spillway-sql/spillway/plan"
 )
 
@@ -37,6 +40,16 @@ func Dispatch(op *operators.Context, node plan.Node, emit operators.Emit) error 
 		return join.Run(op, node, emit)
 	case *plan.Union:
 		return rows.Union(op, node, emit)
+	case *plan.Sort:
+		return sort.Run(op, node, emit)
+	case *plan.Window:
+		return window.Run(op, node, emit)
+	case *plan.With:
+		return shared.With(op, node, emit)
+	case *plan.Recursive:
+		return shared.Recursive(op, node, emit)
+	case *plan.SharedScan:
+		return shared.Scan(op, node, emit)
 	}
 	return fmt.Errorf("no operator runs a %T", node)
 }

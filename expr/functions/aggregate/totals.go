@@ -263,3 +263,27 @@ func (t *exactTotals) State(a *vector.Arena, from, n int) []*vector.Vector {
 	}
 	return t.withCounts(a, from, n, state...)
 }
+
+// FromTotals implements expr.Totaler.
+func (t *floatTotals) FromTotals(a *vector.Arena, sums *vector.Vector, counts []int64) (*vector.Vector, error) {
+	return t.load(a, t, sums, counts)
+}
+
+// FromTotals implements expr.Totaler.
+func (t *exactTotals) FromTotals(a *vector.Arena, sums *vector.Vector, counts []int64) (*vector.Vector, error) {
+	return t.load(a, t, sums, counts)
+}
+
+// load is FromTotals for the accumulator of which t is a part.
+func (t *totals[T]) load(a *vector.Arena, whole expr.Accumulator, sums *vector.Vector, counts []int64) (*vector.Vector, error) {
+	n := len(counts)
+	whole.Resize(0)
+	whole.Resize(n)
+	if err := whole.Update(a, vector.Sequence(a, 0, n), []*vector.Vector{sums}, n); err != nil {
+		return nil, err
+	}
+	for i, count := range counts {
+		t.of[i].count = count
+	}
+	return whole.Result(a, 0, n)
+}

@@ -1,0 +1,185 @@
+package window
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/operators/sort"
+	"github.com/spillway-sql/spillway/vector"
+)
+
+const (
+	// What one function copies for a batch takes at most this share of the memory limit.
+	batchesPerLimit = 256
+	maxBatchBytes   = 8 << 20
+)
+
+// function computes one call for the evaluation's current batch.
+type function func(a *vector.Arena) (*vector.Vector, error)
+
+// evaluation computes every call over one sorted sequence of whole partitions.
+type evaluation struct {
+	*window
+	budget   *memory.Budget
+	compiled *programs
+
+	// The current batch, of either pass, and the position of its first row.
+	batch             *vector.Batch
+	first             int64
+	partitions, peers *groups
+
+	functions []function
+	frames    []*frame
+	tapes     []*tape
+	// recorders write the tapes, from each batch of the first pass. Without any, there is no such pass.
+	recorders []func(a *vector.Arena) error
+	// rowBytes tell, after the first pass, the most that each function may copy for a row.
+	rowBytes []func() int64
+}
+
+// evaluate emits sorted rows with their calls' results.
+func (w *window) evaluate(d *operators.Driver, sorted *sort.Sorted) (err error) {
+	a, e := d.Arena, &evaluation{window: w, budget: w.op.Budget.Child("frames", 0)}
+	defer e.close()
+	if e.compiled, err = w.programs.Get(d); err != nil {
+		return err
+	}
+	split := len(w.node.PartitionBy)
+	e.partitions = e.newGroups(w.input.Order[:split], nil)
+	e.peers = e.newGroups(w.input.Order[split:], e.partitions)
+	for _, call := range w.node.Calls {
+		f, err := e.newFunction(call)
+		if err != nil {
+			return err
+		}
+		e.functions = append(e.functions, f)
+	}
+	emit := func() error { return e.emitBatch(d) }
+	if len(e.recorders) == 0 {
+		return e.pass(a, sorted.Next, vector.BatchRows, emit)
+	}
+	again, err := e.firstPass(a, sorted)
+	if err != nil {
+		return err
+	}
+	widest := int64(0)
+	for _, bytes := range e.rowBytes {
+		widest = max(widest, bytes())
+	}
+	return e.pass(a, again, e.rowsWithin(widest), emit)
+}
+
+// rowsWithin returns how many rows of a given size to take at a time.
+func (e *evaluation) rowsWithin(rowBytes int64) int {
+	return int(min(max(min(e.budget.Limit()/batchesPerLimit, maxBatchBytes)/max(rowBytes, 1), 1), vector.BatchRows))
+}
+
+// source gives batches until it gives nil.
+type source func(a *vector.Arena) (*vector.Batch, error)
+
+// firstPass records the tapes, and returns the same rows once more.
+func (e *evaluation) firstPass(a *vector.Arena, sorted *sort.Sorted) (again source, err error) {
+	var rows *tape
+	if second := sorted.Again(); second != nil {
+		again = second.Next
+	} else {
+		rows = e.newTape(e.input.Types)
+		e.recorders = append(e.recorders, func(a *vector.Arena) error { return rows.write(a, e.batch) })
+	}
+	e.partitions.startRecording()
+	e.peers.startRecording()
+	err = e.pass(a, sorted.Next, vector.BatchRows, func() error {
+		mark := a.Mark()
+		for _, record := range e.recorders {
+			if err := record(a); err != nil {
+				return err
+			}
+			a.Rewind(mark)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if rows != nil {
+		sorted.Close()
+		again = rows.spool.NewReader(0).Next
+	}
+	if err := e.partitions.rewind(a); err != nil {
+		return nil, err
+	}
+	return again, e.peers.rewind(a)
+}
+
+// pass makes each batch of at most size rows current, and calls visit.
+func (e *evaluation) pass(a *vector.Arena, next source, size int, visit func() error) error {
+	e.first = 0
+	for mark := a.Mark(); e.op.Ctx.Err() == nil; a.Rewind(mark) {
+		b, err := next(a)
+		if b == nil {
+			return err
+		}
+		err = b.Split(a, size, func(part *vector.Batch) error {
+			e.batch = part
+			defer func() { e.first += int64(part.Len) }()
+			if err := e.partitions.advance(a); err != nil {
+				return err
+			}
+			if err := e.peers.advance(a); err != nil {
+				return err
+			}
+			return visit()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return context.Cause(e.op.Ctx)
+}
+
+func (e *evaluation) emitBatch(d *operators.Driver) error {
+	for _, f := range e.frames {
+		if err := f.advance(d.Arena); err != nil {
+			return err
+		}
+	}
+	columns := slices.Grow(slices.Clip(e.batch.Columns[:e.input.Width]), len(e.functions))
+	for _, f := range e.functions {
+		result, err := f(d.Arena)
+		if err != nil {
+			return err
+		}
+		columns = append(columns, result)
+	}
+	return e.op.EmitAll(d, &vector.Batch{Columns: columns, Len: e.batch.Len}, e.emit)
+}
+
+func (e *evaluation) close() {
+	for _, t := range e.tapes {
+		t.spool.Close()
+	}
+	e.budget.Close()
+}
+
+// programs holds the program of each expression that one driver has evaluated.
+type programs map[*expr.Expr]*expr.Program
+
+// eval computes x for the current batch.
+func (e *evaluation) eval(a *vector.Arena, x *expr.Expr) (*vector.Vector, error) {
+	program := (*e.compiled)[x]
+	if program == nil {
+		var err error
+		if program, err = expr.Compile(e.op.Env, e.node.Input.Columns(), x); err != nil {
+			return nil, err
+		}
+		(*e.compiled)[x] = program
+	}
+	results, err := program.Eval(a, e.batch)
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}

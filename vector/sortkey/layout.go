@@ -1,0 +1,184 @@
+package sortkey
+
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const (
+	// Past these lengths, comparing the few rows that still tie costs less than more bits would.
+	maxTextBytes = 56
+	maxKeyBits   = 1536
+)
+
+// Layout makes normalized keys for the rows that some Ranges cover.
+type Layout struct {
+	// Bits is the length of every key.
+	Bits int
+	// rest, a suffix of order, orders rows whose keys are equal. It is empty if those are peers.
+	order, rest Order
+	fields      []field
+}
+
+// field is up to 64 bits of a key, taken from one column.
+type field struct {
+	Key
+	kind        fieldKind
+	start, bits int
+	// lo is subtracted from a number or a length. offset is where a field of text starts in its string.
+	lo     decimal.Int128
+	offset int
+}
+
+type fieldKind uint8
+
+const (
+	nullFlag fieldKind = iota
+	lowWord
+	highWord
+	textBytes
+	textLength
+)
+
+// Layout returns the shortest keys for the rows observed so far.
+func (r *Ranges) Layout() *Layout {
+	l := &Layout{order: r.order}
+	for i, key := range r.order {
+		if l.Bits > maxKeyBits || !l.addKey(key, &r.keys[i]) {
+			l.rest = r.order[i:]
+			break
+		}
+	}
+	return l
+}
+
+// addKey reports whether the fields that it adds tell all of the key's values apart.
+func (l *Layout) addKey(key Key, r *valueRange) bool {
+	add := func(kind fieldKind, width, offset int) {
+		if width > 0 {
+			l.fields = append(l.fields, field{key, kind, l.Bits, width, r.lo, offset})
+			l.Bits += width
+		}
+	}
+	if !r.values {
+		return true
+	}
+	if r.nulls {
+		add(nullFlag, 1, 0)
+	}
+	span := r.hi.Sub(r.lo)
+	switch {
+	case r.physical == types.Views:
+		longest := int(r.hi.Lo)
+		end := min(longest, len(r.prefix)+maxTextBytes)
+		for offset := len(r.prefix); offset < end; offset += 8 {
+			add(textBytes, 8*min(8, end-offset), offset)
+		}
+		if end < longest {
+			return false
+		}
+		// Strings are padded with zeros, so the length tells "a" from "a\x00".
+		add(textLength, bits.Len64(span.Lo), 0)
+	case r.physical > types.Views:
+		return false
+	case span.Hi != 0:
+		add(highWord, bits.Len64(uint64(span.Hi)), 0)
+		add(lowWord, 64, 0)
+	default:
+		add(lowWord, bits.Len64(span.Lo), 0)
+	}
+	return true
+}
+
+// Encode sets the highest count bits of dst[i] to the bits of row i's key that
+// start at from, padded with zeros. It leaves the other bits, and takes those to be clear.
+func (l *Layout) Encode(a *vector.Arena, dst []uint64, b *vector.Batch, from, count int) {
+	defer a.Rewind(a.Mark())
+	var flat *vector.Vector
+	words, column := memory.Make[uint64](a, b.Len), -1
+	dst = dst[:len(words)]
+	for i := range l.fields {
+		f := &l.fields[i]
+		start, end := max(f.start, from), min(f.start+f.bits, from+count)
+		if start >= end {
+			continue
+		}
+		if f.Column != column {
+			flat, column = vector.FlattenNarrow(a, b.Columns[f.Column]), f.Column
+		}
+		source, subtract := f.words(a, words, flat)
+		// Move the wanted bits to where they go, and mask off the field's others.
+		mask := ^uint64(0) >> (64 - (end - start)) << (64 - (end - from))
+		turn, flip := 64-(f.start+f.bits-from), uint64(0)
+		if f.kind == nullFlag && f.NullsFirst || f.kind != nullFlag && f.Descending {
+			flip = mask
+		}
+		for i, word := range source[:len(dst)] {
+			dst[i] |= bits.RotateLeft64(word-subtract, turn)&mask ^ flip
+		}
+		if f.kind != nullFlag {
+			for i := range flat.Valid.Nulls(flat.Len) {
+				dst[i] &^= mask
+			}
+		}
+	}
+}
+
+// words returns the field of each row, in ascending sense, plus subtract. It may use scratch.
+func (f *field) words(a *vector.Arena, scratch []uint64, v *vector.Vector) (words []uint64, subtract uint64) {
+	switch {
+	case f.kind == nullFlag:
+		clear(scratch)
+		for i := range v.Valid.Nulls(v.Len) {
+			scratch[i] = 1
+		}
+		return scratch, 0
+	case f.kind == highWord:
+		for i, x := range vector.Values[decimal.Int128](vector.Flatten(a, v)) {
+			scratch[i] = uint64(x.Sub(f.lo).Hi)
+		}
+		return scratch, 0
+	case f.kind == textBytes:
+		textWords(scratch, vector.Values[vector.View](v), f.offset, f.bits)
+		return scratch, 0
+	case f.kind == textLength:
+		for i, view := range vector.Values[vector.View](v) {
+			scratch[i] = uint64(view.Len())
+		}
+	case v.Physical == types.Int128:
+		for i, x := range vector.Values[decimal.Int128](v) {
+			scratch[i] = x.Lo
+		}
+	default:
+		scratch = memory.Cast[uint64](memory.Bytes(Ordinals(a, v)))
+	}
+	return scratch, f.lo.Lo
+}
+
+// textWords reads width bits of each string, starting at a byte offset.
+func textWords(out []uint64, views []vector.View, offset, width int) {
+	for i := range views {
+		text, word := views[i].Bytes(), uint64(0)
+		if left := len(text) - offset; left > 0 {
+			// Reading past a value is safe off-heap.
+			word = bits.ReverseBytes64(*(*uint64)(unsafe.Pointer(&text[offset]))) &^ (^uint64(0) >> (8 * uint(left)))
+		}
+		out[i] = word >> ((64 - width) & 63)
+	}
+}
+
+// After returns what orders rows whose keys are equal in their first count bits.
+func (l *Layout) After(count int) Order {
+	for _, f := range l.fields {
+		if f.start+f.bits > count {
+			return l.order[slices.Index(l.order, f.Key):]
+		}
+	}
+	return l.rest
+}

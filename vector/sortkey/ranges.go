@@ -1,0 +1,126 @@
+package sortkey
+
+import (
+	"bytes"
+
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/keys"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// maxPrefix is the longest prefix of a string column that is remembered as common to all its values.
+const maxPrefix = 256
+
+// Ranges records what values the keys of an order have had.
+type Ranges struct {
+	order Order
+	keys  []valueRange
+}
+
+type valueRange struct {
+	physical      types.Physical
+	nulls, values bool
+	// lo and hi bound the numbers' ordinals, or the strings' lengths.
+	lo, hi decimal.Int128
+	prefix []byte
+}
+
+// NewRanges returns the ranges of no rows.
+func NewRanges(order Order) *Ranges { return &Ranges{order, make([]valueRange, len(order))} }
+
+// Observe widens r to cover the rows of b.
+func (r *Ranges) Observe(a *vector.Arena, b *vector.Batch) {
+	mark := a.Mark()
+	for i, key := range r.order {
+		for v, from := b.Columns[key.Column], 0; from < b.Len; from += vector.BatchRows {
+			r.keys[i].include(rangeOf(a, vector.FlattenNarrow(a, vector.Slice(a, v, from, min(vector.BatchRows, b.Len-from)))))
+			a.Rewind(mark)
+		}
+	}
+}
+
+// Include widens r to cover other, which has the same order.
+func (r *Ranges) Include(other *Ranges) {
+	for i := range r.keys {
+		r.keys[i].include(other.keys[i])
+	}
+}
+
+func (r *valueRange) include(other valueRange) {
+	r.physical, r.nulls = max(r.physical, other.physical), r.nulls || other.nulls
+	switch {
+	case !other.values:
+	case !r.values:
+		r.values, r.lo, r.hi, r.prefix = true, other.lo, other.hi, bytes.Clone(other.prefix)
+	default:
+		r.widen(other.lo)
+		r.widen(other.hi)
+		r.prefix = commonPrefix(r.prefix, other.prefix)
+	}
+}
+
+func (r *valueRange) widen(x decimal.Int128) {
+	if x.Cmp(r.lo) < 0 {
+		r.lo = x
+	} else if x.Cmp(r.hi) > 0 {
+		r.hi = x
+	}
+}
+
+func commonPrefix(prefix, text []byte) []byte {
+	if bytes.HasPrefix(text, prefix) {
+		return prefix
+	}
+	n := 0
+	for n < len(text) && prefix[n] == text[n] {
+		n++
+	}
+	return prefix[:n]
+}
+
+// rangeOf returns the range of a flat vector. Its prefix points into v.
+func rangeOf(a *vector.Arena, v *vector.Vector) valueRange {
+	valid := v.Valid.CountValid(v.Len)
+	r := valueRange{physical: v.Physical, nulls: valid < v.Len, values: valid > 0}
+	if !r.values {
+		return r
+	}
+	first := 0
+	for !v.Valid.IsValid(first) {
+		first++
+	}
+	switch v.Physical {
+	case types.Int128:
+		values := vector.Values[decimal.Int128](v)
+		r.lo, r.hi = values[first], values[first]
+		for i, x := range values {
+			if v.Valid.IsValid(i) {
+				r.widen(x)
+			}
+		}
+	case types.Views:
+		views := vector.Values[vector.View](v)
+		shortest, longest := views[first].Len(), 0
+		r.prefix = views[first].Bytes()[:min(shortest, maxPrefix)]
+		for i := range views {
+			if v.Valid.IsValid(i) {
+				shortest, longest = min(shortest, views[i].Len()), max(longest, views[i].Len())
+				if len(r.prefix) > 0 {
+					r.prefix = commonPrefix(r.prefix, views[i].Bytes())
+				}
+			}
+		}
+		r.lo, r.hi = decimal.FromInt64(int64(shortest)), decimal.FromInt64(int64(longest))
+	case types.Spans, types.Fields:
+	default:
+		if v.Type.IsFloating() {
+			ordinals := Ordinals(a, v)
+			v = a.Wrap(vector.Vector{Type: types.BigInt, Physical: types.Int64, Len: v.Len, Data: memory.Bytes(ordinals), Valid: v.Valid})
+		}
+		lo, hi, _ := keys.Bounds(v)
+		r.lo, r.hi = decimal.FromInt64(lo), decimal.FromInt64(hi)
+	}
+	return r
+}
