@@ -24,8 +24,8 @@ var sources32, sources64 = func() (narrow [256][8]int8, wide [16][8]int8) {
 // Expand spreads src over the elements of dst whose bits in valid are set, and
 // sets the others to fill. It may write 8 elements past dst and read 32 bytes past src.
 func Expand[T any](dst, src []T, valid []uint64, fill T) {
-	if size := unsafe.Sizeof(fill); useAVX2 && len(dst) > 0 && (size == 4 || size == 8) {
-		to, from := (*byte)(unsafe.Pointer(&dst[0])), (*byte)(unsafe.Pointer(unsafe.SliceData(src)))
+	if size := unsafe.Sizeof(fill); useAVX2 && len(src) > 0 && (size == 4 || size == 8) {
+		to, from := (*byte)(unsafe.Pointer(&dst[0])), (*byte)(unsafe.Pointer(&src[0]))
 		octets, twice := (len(dst)+7)/8, [2]T{fill, fill}
 		if word := *(*uint64)(unsafe.Pointer(&twice)); size == 4 {
 			expand32AVX2(to, from, &valid[0], octets, word, &sources32[0])
