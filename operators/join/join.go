@@ -52,6 +52,9 @@ type joiner struct {
 // Run runs a plan.Join.
 func Run(op *operators.Context, node *plan.Join, emit operators.Emit) error {
 	j := newJoiner(op, node, emit)
+	if node.Strategy == plan.SortMerge {
+		return j.merge()
+	}
 	return j.join(j.read(node.Right, &j.right), j.read(node.Left, &j.left), j.hashTable)
 }
 
