@@ -1,6 +1,7 @@
 package spillway
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
 )
 
 // readAhead is how many record batches wait for a slow reader before the query does.
@@ -55,8 +57,8 @@ func startResult(ctx context.Context, execute func(context.Context, context.Canc
 	r := &Result{records: make(chan arrow.RecordBatch, readAhead), cancel: cancel}
 	sink := resultSink{ctx, make(chan coordinator.Header, 1), r.records}
 	go func() {
-		if r.outcome = execute(ctx, cancel, sink); r.outcome != nil && ctx.Err() != nil {
-			r.outcome = context.Cause(ctx)
+		if err := execute(ctx, cancel, sink); err != nil {
+			r.outcome = cmp.Or[error](context.Cause(ctx), sqlerr.From(err))
 		}
 		cancel(nil)
 		close(r.records)
@@ -90,7 +92,8 @@ func (r *Result) Next() bool {
 // RecordBatch returns the current rows. They lie on the Go heap, and may be kept without Retain.
 func (r *Result) RecordBatch() arrow.RecordBatch { return r.current }
 
-// Err returns why the rows ended early, once Next has returned false.
+// Err returns why the rows ended early, once Next has returned false: an
+// *Error, ErrClosed, or the cause of the context's end.
 func (r *Result) Err() error { return r.err }
 
 // Close stops the statement if it still runs, and waits for that.

@@ -78,6 +78,7 @@ func (s *Session) Run(ctx context.Context, statement Statement) (*Result, error)
 		s.engine.inUse.RLock()
 		defer s.engine.inUse.RUnlock()
 		if s.lifetime.Err() != nil {
+			cancel(ErrClosed)
 			return ErrClosed
 		}
 		defer context.AfterFunc(s.lifetime, func() { cancel(ErrClosed) })()

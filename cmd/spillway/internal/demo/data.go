@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	customers = 100_000
-	sales     = 3_000_000
+	customers = 20_000
+	sales     = 1_500_000
 	saleFiles = 4
 	// The sales are spread over two years from firstDay, 1 January 2024.
 	firstDay, days = 19723, 731
