@@ -22,6 +22,8 @@ type Config struct {
 	Data string
 	// AnyPath lets SQL read files outside Data. It is for SQL from this process's own user.
 	AnyPath bool
+	// Catalog keeps tables, workloads and the like. If it is nil, they last as long as the coordinator.
+	Catalog catalog.Store
 	// Budget pays for planning. If it is nil, the coordinator has one of its own.
 	Budget *memory.Budget
 	Log    *slog.Logger
@@ -31,9 +33,10 @@ type Config struct {
 type Coordinator struct {
 	Scheduler *scheduler.Scheduler
 
-	tables catalog.Resolver
-	budget *memory.Budget
-	log    *slog.Logger
+	entries catalog.Store
+	tables  catalog.Resolver
+	budget  *memory.Budget
+	log     *slog.Logger
 }
 
 // New returns a coordinator without workers.
@@ -45,6 +48,9 @@ func New(config Config) (*Coordinator, error) {
 	}
 	c := &Coordinator{
 		Scheduler: scheduler.New(), tables: storage.NewConfinedDirectory(config.Data), log: cmp.Or(config.Log, slog.Default()),
+	}
+	if c.entries = config.Catalog; c.entries == nil {
+		c.entries = new(catalog.MemoryStore)
 	}
 	if config.AnyPath {
 		c.tables = storage.NewDirectory(config.Data)
