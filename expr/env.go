@@ -16,4 +16,6 @@ type Env struct {
 	Partition int
 	// Budget pays for what compiled programs keep between batches, and for folding constants.
 	Budget *memory.Budget
+	// Sequences is set wherever several programs compute the same expressions.
+	Sequences *Sequences
 }

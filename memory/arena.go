@@ -86,3 +86,6 @@ func (a *Arena) freeFrom(first int) {
 	}
 	a.chunks = a.chunks[:first]
 }
+
+// Budget returns the budget on which a draws.
+func (a *Arena) Budget() *Budget { return a.budget }

@@ -91,6 +91,7 @@ func (op *Context) Run(input plan.Node, emit Emit) error {
 func (t *Task) Open(node plan.Node) *Context {
 	env := *t.Query
 	env.Budget = t.Query.Budget.Child(reflect.TypeOf(node).Elem().Name(), 0)
+	env.Sequences = &expr.Sequences{}
 	return &Context{Task: t, Budget: env.Budget, Env: &env, node: node}
 }
 

@@ -86,3 +86,6 @@ func Sequence(a *Arena, from, n int) []uint32 {
 	}
 	return rows
 }
+
+// Sibling returns an empty arena on a's budget, which its user must release.
+func (a *Arena) Sibling() *Arena { return NewArena(a.Budget()) }
