@@ -3,6 +3,7 @@ package spillway_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -58,6 +59,8 @@ func distributedQueries() []string {
 		"WITH s AS (SELECT k, sum(v) t FROM l GROUP BY k) SELECT * FROM s a JOIN s b ON a.k = b.k JOIN s c ON a.t = c.k",
 		"WITH s AS (SELECT max(v) m FROM l) SELECT m FROM s UNION ALL SELECT v FROM r, s WHERE v = m UNION ALL SELECT m + 1 FROM s",
 		"WITH RECURSIVE c(n, d) AS (SELECT v, 0 FROM l WHERE v < 5 UNION ALL SELECT r.v, d + 1 FROM c JOIN r ON r.k = n WHERE d < 3) SELECT * FROM c",
+		"SELECT * FROM (SELECT k, sum(v) FROM l GROUP BY k) JOIN (SELECT * FROM r WHERE v < 20) USING (k)",
+		"SELECT * FROM (SELECT * FROM r WHERE v < 20) r WHERE NOT EXISTS (SELECT 1 FROM l WHERE l.k = r.k)",
 		"SELECT a.v, b.v, c.v FROM l a JOIN r b ON a.k = b.k JOIN l c ON c.g <=> b.g AND c.k = b.k",
 	}
 	for _, kind := range []string{"INNER", "LEFT", "RIGHT", "FULL", "LEFT SEMI", "LEFT ANTI"} {
@@ -144,6 +147,17 @@ func TestExchangesAreOnlyWhereNeeded(t *testing.T) {
 	}
 	if plan := must(lines(t.Context(), session, "EXPLAIN ANALYZE SELECT sum(v) FROM l"))(t)[0]; !strings.Contains(plan, "rows 200,") {
 		t.Errorf("the workers' rows are not summed:\n%s", plan)
+	}
+}
+
+func TestFiltersReachOtherStages(t *testing.T) {
+	session := newSession(t, connect(t, clustertest.Start(t, clustertest.Config{Workers: 3, Data: writeTables(t)})))
+	// The keys of r are 0, 3, 6 and 9, in different files. l has 0 and 6, three times each.
+	const query = "SELECT /*+ BROADCAST(r) */ count(*), sum(n) FROM (SELECT k, count(*) n FROM l GROUP BY k) JOIN r USING (k) WHERE v < 4"
+	expect(t, session, query, "2|6")
+	plan := must(lines(t.Context(), session, "EXPLAIN ANALYZE "+query))(t)[0]
+	if !regexp.MustCompile(`(?s)Exchange hash.*Scan l [^\n]*key filters[^\n]*rows 6,`).MatchString(plan) {
+		t.Errorf("the scan below the exchange is not filtered:\n%s", plan)
 	}
 }
 

@@ -31,7 +31,24 @@ type Receive struct {
 	Leaf
 	Stage int
 	Kind  ExchangeKind
+	// Partitions is the number of parts in that stage's output. A broadcast reads them all.
+	Partitions int
 	// Sent lists the columns of that exchange, and Ordinals each Output column's position in them.
 	Sent     []expr.Column
 	Ordinals []int
 }
+
+// ImportFilter gives the rows of Input, a scan, with a runtime filter whose join
+// is in a later stage. It makes the filter from Key, over all that join's build rows.
+type ImportFilter struct {
+	Unary
+	Filter int
+	Build  Node
+	Key    *expr.Expr
+}
+
+// Inputs implements Node.
+func (f *ImportFilter) Inputs() []*Node { return []*Node{&f.Input, &f.Build} }
+
+// Exprs implements Node.
+func (f *ImportFilter) Exprs() []**expr.Expr { return []**expr.Expr{&f.Key} }

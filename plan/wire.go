@@ -13,8 +13,8 @@ const wireVersion = 1
 
 // wireNodes has one of each node that can reach a worker.
 var wireNodes = []Node{
-	&Aggregate{}, &Exchange{}, &Expand{}, &Filter{}, &Generate{}, &Join{}, &Limit{}, &Project{}, &Range{}, &Receive{},
-	&Recursive{}, &Scan{}, &SharedScan{}, &Sort{}, &Union{}, &Values{}, &Window{}, &With{},
+	&Aggregate{}, &Exchange{}, &Expand{}, &Filter{}, &Generate{}, &ImportFilter{}, &Join{}, &Limit{}, &Project{},
+	&Range{}, &Receive{}, &Recursive{}, &Scan{}, &SharedScan{}, &Sort{}, &Union{}, &Values{}, &Window{}, &With{},
 }
 
 var registerNodes = sync.OnceFunc(func() {

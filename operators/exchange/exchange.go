@@ -75,12 +75,21 @@ func fill(op *operators.Context, node *plan.Exchange, output *spill.Spool) error
 // Receive runs a plan.Receive. Each driver reads one thing at a time, so a
 // task has no more streams open than it has threads.
 func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operators.Emit) error {
-	partition := 0
-	if node.Kind == plan.HashExchange {
-		partition = op.Env.Partition
-	} else if node.Kind == plan.GatherExchange && op.Env.Partition != 0 {
+	switch {
+	case node.Kind == plan.HashExchange:
+		return p.receive(op, node, op.Env.Partition, emit)
+	case node.Kind == plan.GatherExchange && op.Env.Partition != 0:
 		return nil
 	}
+	for partition := range node.Partitions {
+		if err := p.receive(op, node, partition, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Ports) receive(op *operators.Context, node *plan.Receive, partition int, emit operators.Emit) error {
 	ctx, cancel := context.WithCancel(op.Ctx)
 	defer cancel()
 	var local []*spill.Reader
@@ -107,7 +116,7 @@ func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operator
 			return local[item].Each(d.Arena, give)
 		}
 		// Tasks start at different workers, so as not to crowd one.
-		return drain(op, d, remote[((item-len(local))/op.Threads+partition)%len(remote)], sent, give)
+		return drain(op, d, remote[((item-len(local))/op.Threads+op.Env.Partition)%len(remote)], sent, give)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/operators/aggregate"
+	"github.com/spillway-sql/spillway/operators/exchange"
 	"github.com/spillway-sql/spillway/operators/join"
 	"github.com/spillway-sql/spillway/operators/rows"
 	"github.com/spillway-sql/spillway/operators/scan"
@@ -38,6 +39,8 @@ func Dispatch(op *operators.Context, node plan.Node, emit operators.Emit) error 
 		return aggregate.Run(op, node, emit)
 	case *plan.Join:
 		return join.Run(op, node, emit)
+	case *plan.ImportFilter:
+		return exchange.ImportFilter(op, node, emit)
 	case *plan.Union:
 		return rows.Union(op, node, emit)
 	case *plan.Sort:

@@ -13,13 +13,15 @@ type cutter struct {
 	template plan.Fragment
 	stages   []*plan.Fragment
 	numbers  map[*plan.Exchange]int
+	// applied holds each key filter that a stage has kept, by the ID of its scan.
+	applied map[int][]plan.KeyFilter
 }
 
 func (c *cutter) addStage(root plan.Node, tasks int) *plan.Fragment {
 	stage := c.template
 	stage.Tasks = tasks
 	stage.Root = c.copyInto(&stage, root)
-	keepLocalFilters(stage.Root)
+	c.connectFilters(&stage)
 	c.stages = append(c.stages, &stage)
 	return &stage
 }
@@ -41,8 +43,7 @@ func (c *cutter) stageOf(exchange *plan.Exchange) int {
 func (c *cutter) copyInto(stage *plan.Fragment, n plan.Node) plan.Node {
 	switch n := n.(type) {
 	case *plan.Exchange:
-		columns := n.Columns()
-		return c.receive(stage, n, plan.Leaf{Common: n.Common, Output: columns}, plan.Positions(columns, columns))
+		return c.receiveAll(stage, n)
 	case *plan.SharedScan:
 		if rows, ok := c.shared[n.Shared]; ok {
 			return c.receive(stage, rows.exchange, n.Leaf, n.Ordinals)
@@ -64,34 +65,18 @@ func (c *cutter) copyInto(stage *plan.Fragment, n plan.Node) plan.Node {
 	return n
 }
 
+func (c *cutter) receiveAll(stage *plan.Fragment, from *plan.Exchange) *plan.Receive {
+	columns := from.Columns()
+	return c.receive(stage, from, plan.Leaf{Common: from.Common, Output: columns}, plan.Positions(columns, columns))
+}
+
 func (c *cutter) receive(stage *plan.Fragment, from *plan.Exchange, leaf plan.Leaf, ordinals []int) *plan.Receive {
 	number := c.stageOf(from)
 	if !slices.Contains(stage.Inputs, number) {
 		stage.Inputs = append(stage.Inputs, number)
 	}
-	return &plan.Receive{Leaf: leaf, Stage: number, Kind: from.Kind, Sent: from.Columns(), Ordinals: ordinals}
-}
-
-// keepLocalFilters drops the runtime filters whose join and scan are not both
-// in this fragment. So a filter sees only rows bound for the build it came from.
-func keepLocalFilters(root plan.Node) {
-	published, applied := map[int]bool{}, map[int]bool{}
-	plan.Walk(root, func(n plan.Node) {
-		switch n := n.(type) {
-		case *plan.Join:
-			for _, filter := range n.Publish {
-				published[filter.ID] = true
-			}
-		case *plan.Scan:
-			n.KeyFilters = slices.DeleteFunc(slices.Clone(n.KeyFilters), func(f plan.KeyFilter) bool { return !published[f.ID] })
-			for _, filter := range n.KeyFilters {
-				applied[filter.ID] = true
-			}
-		}
-	})
-	plan.Walk(root, func(n plan.Node) {
-		if join, ok := n.(*plan.Join); ok {
-			join.Publish = slices.DeleteFunc(slices.Clone(join.Publish), func(f plan.RuntimeFilter) bool { return !applied[f.ID] })
-		}
-	})
+	return &plan.Receive{
+		Leaf: leaf, Stage: number, Kind: from.Kind, Partitions: c.stages[number].Partitions,
+		Sent: from.Columns(), Ordinals: ordinals,
+	}
 }

@@ -7,13 +7,16 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/plan"
 )
+
+// broadcastsPerBudget keeps a broadcast to what a small worker can hold beside other builds.
+const broadcastsPerBudget = 8
 
 // Split adds exchanges to q for parallel stages of width tasks, renumbers its
 // nodes and returns its stages, each after those that it reads. The last gives
 // the result. With a width of 1 there is only that one, and q is not changed.
+// A worker is taken to have env.Budget.Limit() bytes.
 func Split(q *plan.Query, env *expr.Env, width int) []*plan.Fragment {
 	template := plan.Fragment{Tasks: 1, Partitions: 1, Settings: env.Settings, Now: env.Now, Seed: env.Seed}
 	if width == 1 {
@@ -21,8 +24,9 @@ func Split(q *plan.Query, env *expr.Env, width int) []*plan.Fragment {
 		return []*plan.Fragment{&template}
 	}
 	d := &distributor{
-		query: q, settings: env.Settings, width: width,
-		tasks: map[*plan.Exchange]int{}, shared: map[int]sharedRows{}, local: map[int]bool{},
+		query: q, width: width, broadcastBytes: float64(min(env.Settings.BroadcastThreshold, env.Budget.Limit()/broadcastsPerBudget)),
+		offered: map[int]offeredFilter{},
+		tasks:   map[*plan.Exchange]int{}, shared: map[int]sharedRows{}, local: map[int]bool{},
 	}
 	root := d.distribute(&q.Root)
 	last := 0
@@ -30,15 +34,22 @@ func Split(q *plan.Query, env *expr.Env, width int) []*plan.Fragment {
 		last++
 		n.Info().ID = last
 	})
-	c := &cutter{distributor: d, template: template, numbers: map[*plan.Exchange]int{}}
+	c := &cutter{distributor: d, template: template, numbers: map[*plan.Exchange]int{}, applied: map[int][]plan.KeyFilter{}}
 	c.addStage(q.Root, d.taskCount(root)).Names = q.Names
+	plan.Walk(q.Root, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok {
+			scan.KeyFilters = c.applied[scan.ID] // EXPLAIN shows no others.
+		}
+	})
 	return c.stages
 }
 
 type distributor struct {
-	query    *plan.Query
-	settings settings.Settings
-	width    int
+	query          *plan.Query
+	width          int
+	broadcastBytes float64
+	// offered holds the runtime filters that other stages can make for themselves, by ID.
+	offered map[int]offeredFilter
 	// tasks is the number of tasks in the stage below each exchange.
 	tasks map[*plan.Exchange]int
 	// shared holds the With definitions that became stages.
@@ -92,7 +103,12 @@ func (d *distributor) distribute(place *plan.Node) layout {
 	case *plan.Window:
 		return d.group(&n.Input, d.distribute(&n.Input), n.PartitionBy)
 	case *plan.Join:
-		return d.join(n)
+		small := d.size(n.Right) <= d.broadcastBytes
+		joined := d.join(n, small || n.Hinted)
+		if small {
+			d.offerFilters(n)
+		}
+		return joined
 	case *plan.With:
 		d.share(n)
 		return d.distribute(&n.Input)

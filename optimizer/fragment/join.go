@@ -18,7 +18,8 @@ type side struct {
 	layout layout
 }
 
-func (d *distributor) join(n *plan.Join) layout {
+// join brings matching rows together. fits says that every task may have the whole right side.
+func (d *distributor) join(n *plan.Join, fits bool) layout {
 	left, right := side{place: &n.Left}, side{place: &n.Right}
 	if n.Strategy == plan.SortMerge {
 		// Each task sorts its own partition.
@@ -27,7 +28,6 @@ func (d *distributor) join(n *plan.Join) layout {
 	for _, k := range n.Keys {
 		left.keys, right.keys = append(left.keys, k.Left), append(right.keys, k.Right)
 	}
-	fits := n.Hinted || d.size(n.Right) <= float64(d.settings.BroadcastThreshold)
 	left.layout, right.layout = d.distribute(left.place), d.distribute(right.place)
 
 	// IN must see a NULL wherever it is.
