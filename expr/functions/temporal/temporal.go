@@ -57,9 +57,7 @@ func fitting[T int32 | int64](r *kernel.Row) func(value T, ok bool) T {
 // retype is the kernel of a function that only changes its argument's type.
 func retype(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
-		result := a.Wrap(*args[0])
-		result.Type, result.Identity = call.Type, 0
-		return result, nil
+		return kernel.Retype(a, args[0], call.Type), nil
 	}, nil
 }
 

@@ -66,7 +66,7 @@ func compileLike(call *expr.Expr, _ *expr.Env) (kernel.Compiler, error) {
 		return mapViews(types.Boolean, p.matchAll), nil
 	}
 	patterns := kernel.Memo[likePattern]{Make: func(text string) (likePattern, error) { return parseLike(text, escape) }}
-	return flattening(kernel.BinaryRow(func(r *kernel.Row, s, pattern string) bool {
+	return kernel.Flat(kernel.BinaryRow(func(r *kernel.Row, s, pattern string) bool {
 		p, ok := patterns.Get(r, pattern)
 		return ok && p.match(s)
 	})), nil
@@ -83,7 +83,7 @@ func bindPart(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 func findPart(test func(s, part string) bool, anyBefore, anyAfter bool) kernel.Compiler {
 	return kernel.PerCall(func(call *expr.Expr, _ *expr.Env) (kernel.Compiler, error) {
 		if !known(call.Args[1]) {
-			return flattening(kernel.Binary(test)), nil
+			return kernel.Flat(kernel.Binary(test)), nil
 		}
 		p := likePattern{{call.Args[1].Value.Text}}
 		if anyBefore {

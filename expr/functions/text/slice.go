@@ -87,7 +87,7 @@ func (m measure) substring(s string, pos, length int) string {
 func compileSubstring(call *expr.Expr, _ *expr.Env) (kernel.Compiler, error) {
 	m := measureOf(call.Type)
 	if !known(call.Args[1:]...) {
-		return flattening(kernel.Ternary(func(s string, pos, length int32) vector.View {
+		return kernel.Flat(kernel.Ternary(func(s string, pos, length int32) vector.View {
 			return kernel.Part(m.substring(s, int(pos), int(length)))
 		})), nil
 	}

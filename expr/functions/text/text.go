@@ -115,20 +115,6 @@ func mapViews[T any](result types.Type, loop func(a *vector.Arena, out []T, view
 	})
 }
 
-// flattening lets a function that is declared Encoded use a kernel for flat arguments.
-func flattening(compile kernel.Compiler) kernel.Compiler {
-	return func(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
-		run, err := compile(call, env)
-		flat := make([]*vector.Vector, len(call.Args))
-		return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
-			for i, arg := range args {
-				flat[i] = vector.Flatten(a, arg)
-			}
-			return run(a, flat, n)
-		}, err
-	}
-}
-
 // known reports whether args are all literals that are not NULL.
 func known(args ...*expr.Expr) bool {
 	return !slices.ContainsFunc(args, func(e *expr.Expr) bool { return e.Op != expr.OpLiteral || e.Value.Null })

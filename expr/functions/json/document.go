@@ -1,0 +1,339 @@
+package json
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/spillway-sql/spillway/expr/functions/internal/record"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector/simd"
+)
+
+type kind uint8
+
+const (
+	null kind = iota
+	boolean
+	integer
+	float
+	text
+	array
+	object
+)
+
+// node is a value or an object's key.
+type node struct {
+	kind kind
+	// end is the index of the first node that is not part of this value.
+	end int
+	// text is a scalar as written, or a string's contents with escapes resolved.
+	text string
+}
+
+// dialect says what is accepted beyond standard JSON. Go's own decoders have
+// none of these, and Spark turns some on by default.
+type dialect struct {
+	singleQuotes, controlCharacters, nonNumbers, comments, bareKeys, leadingZeros, anyEscape bool
+}
+
+// pathDialect is for the functions that take no options.
+var pathDialect = dialect{singleQuotes: true, controlCharacters: true}
+
+func dialectOf(o record.Options) dialect {
+	return dialect{
+		singleQuotes: o.Flag("allowSingleQuotes", true), controlCharacters: o.Flag("allowUnquotedControlChars", false),
+		nonNumbers: o.Flag("allowNonNumericNumbers", true), comments: o.Flag("allowComments", false),
+		bareKeys: o.Flag("allowUnquotedFieldNames", false), leadingZeros: o.Flag("allowNumericLeadingZeros", false),
+		anyEscape: o.Flag("allowBackslashEscapingAnyCharacter", false),
+	}
+}
+
+// maxDepth is the deepest nesting that is well formed, as in Spark.
+const maxDepth = 1000
+
+// document is one parsed value, as its nodes in the order of the text. It is reused from row to row.
+type document struct {
+	dialect
+	nodes []node
+	rest  string
+	// resolved holds the strings that had escapes.
+	resolved []byte
+}
+
+// parse reads the first value of s, and ignores what follows it.
+func (d *document) parse(s string) bool {
+	d.nodes, d.rest, d.resolved = d.nodes[:0], s, d.resolved[:0]
+	return d.value(0)
+}
+
+// children iterates over an array's elements, or an object's values. A value's key is the node before it.
+func (d *document) children(parent int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		skip := int(simd.Flag(d.nodes[parent].kind == object))
+		for i := parent + 1 + skip; i < d.nodes[parent].end && yield(i); {
+			i = d.nodes[i].end + skip
+		}
+	}
+}
+
+func (d *document) count(parent int) (n int) {
+	for range d.children(parent) {
+		n++
+	}
+	return n
+}
+
+// peek skips white space and returns the next byte, or 0.
+func (d *document) peek() byte {
+	for d.rest != "" {
+		switch c := d.rest[0]; {
+		case c == ' ' || c == '\n' || c == '\t' || c == '\r':
+			d.rest = d.rest[1:]
+		case d.comments && strings.HasPrefix(d.rest, "//"):
+			_, d.rest, _ = strings.Cut(d.rest, "\n")
+		case d.comments && strings.HasPrefix(d.rest, "/*"):
+			_, d.rest, _ = strings.Cut(d.rest[2:], "*/")
+		default:
+			return c
+		}
+	}
+	return 0
+}
+
+func (d *document) accept(c byte) bool {
+	if d.peek() != c {
+		return false
+	}
+	d.rest = d.rest[1:]
+	return true
+}
+
+func (d *document) add(k kind, s string) bool {
+	d.nodes = append(d.nodes, node{k, len(d.nodes) + 1, s})
+	return true
+}
+
+func (d *document) atString() bool {
+	c := d.peek()
+	return c == '"' || c == '\'' && d.singleQuotes
+}
+
+func (d *document) value(depth int) bool {
+	switch {
+	case d.atString():
+		return d.quoted()
+	case d.accept('['):
+		return d.container(array, ']', depth)
+	case d.accept('{'):
+		return d.container(object, '}', depth)
+	}
+	switch word := d.word(); word {
+	case "null":
+		return d.add(null, word)
+	case "true", "false":
+		return d.add(boolean, word)
+	default:
+		k, ok := d.numberKind(word)
+		return ok && d.add(k, word)
+	}
+}
+
+func (d *document) container(k kind, closer byte, depth int) bool {
+	self := len(d.nodes)
+	d.add(k, "")
+	for first := true; !d.accept(closer); first = false {
+		if !first && !d.accept(',') || k == object && (!d.key() || !d.accept(':')) || depth >= maxDepth || !d.value(depth+1) {
+			return false
+		}
+	}
+	d.nodes[self].end = len(d.nodes)
+	return true
+}
+
+func (d *document) key() bool {
+	if d.atString() {
+		return d.quoted()
+	}
+	word := d.word()
+	return d.bareKeys && word != "" && d.add(text, word)
+}
+
+// word reads what is neither quoted nor punctuation.
+func (d *document) word() string {
+	s, n := d.rest, 0
+	for n < len(s) && (s[n]-'0' <= 9 || s[n]|0x20-'a' < 26 || s[n] >= utf8.RuneSelf || strings.IndexByte(".-+_$", s[n]) >= 0) {
+		n++
+	}
+	d.rest = s[n:]
+	return s[:n]
+}
+
+func isNonNumber(word string) bool {
+	switch word {
+	case "NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF":
+		return true
+	}
+	return false
+}
+
+func (d *document) numberKind(word string) (kind, bool) {
+	s, k := strings.TrimPrefix(word, "-"), integer
+	digits := func() bool {
+		before := len(s)
+		for s != "" && s[0]-'0' <= 9 {
+			s = s[1:]
+		}
+		return len(s) < before
+	}
+	if len(s) > 1 && s[0] == '0' && s[1]-'0' <= 9 && !d.leadingZeros || !digits() {
+		return float, d.nonNumbers && isNonNumber(word)
+	}
+	if s != "" && s[0] == '.' {
+		if s, k = s[1:], float; !digits() {
+			return k, false
+		}
+	}
+	if s != "" && s[0]|0x20 == 'e' {
+		if s = s[1:]; s != "" && (s[0] == '+' || s[0] == '-') {
+			s = s[1:]
+		}
+		return float, digits() && s == ""
+	}
+	return k, s == ""
+}
+
+const (
+	escapeLetters = `"\/bfnrt'`
+	escaped       = "\"\\/\b\f\n\r\t'"
+)
+
+func (d *document) quoted() bool {
+	quote, s, start := d.rest[0], d.rest[1:], len(d.resolved)
+	for n := 0; n < len(s); n++ {
+		switch c := s[n]; {
+		case c == quote:
+			if d.rest = s[n+1:]; len(d.resolved) == start {
+				return d.add(text, s[:n])
+			}
+			d.resolved = append(d.resolved, s[:n]...)
+			return d.add(text, unsafe.String(&d.resolved[start], len(d.resolved)-start))
+		case c < ' ' && !d.controlCharacters:
+			return false
+		case c == '\\':
+			r, size := d.unescape(s[n+1:])
+			if size == 0 {
+				return false
+			}
+			d.resolved, s, n = utf8.AppendRune(append(d.resolved, s[:n]...), r), s[n+1+size:], -1
+		}
+	}
+	return false
+}
+
+// unescape reads what follows a backslash. Its size is 0 if it is malformed.
+func (d *document) unescape(s string) (r rune, size int) {
+	r, size = utf8.DecodeRuneInString(s)
+	if at := strings.IndexRune(escapeLetters, r); at >= 0 {
+		return rune(escaped[at]), 1
+	}
+	if r != 'u' {
+		return r, size * int(simd.Flag(d.anyEscape))
+	}
+	first, ok := codeUnit(s, "u")
+	switch {
+	case !ok:
+		return 0, 0
+	case !utf16.IsSurrogate(first):
+		return first, 5
+	}
+	second, _ := codeUnit(s[5:], `\u`)
+	if r = utf16.DecodeRune(first, second); r == utf8.RuneError {
+		return '?', 5
+	}
+	return r, 11
+}
+
+func codeUnit(s, prefix string) (rune, bool) {
+	s, ok := strings.CutPrefix(s, prefix)
+	if !ok || len(s) < 4 {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(s[:4], 16, 16)
+	return rune(unit), err == nil
+}
+
+// appendText writes a string's contents, or any other value as JSON.
+func (d *document) appendText(dst []byte, i int) []byte {
+	if d.nodes[i].kind == text {
+		return append(dst, d.nodes[i].text...)
+	}
+	return d.appendValue(dst, i)
+}
+
+// appendValue writes a value without spaces, and its numbers as Java would.
+func (d *document) appendValue(dst []byte, i int) []byte {
+	switch n := d.nodes[i]; n.kind {
+	case text:
+		return appendQuoted(dst, n.text)
+	case float:
+		x, _ := record.ParseFloat(n.text, 64)
+		return appendFloat(dst, x)
+	case integer:
+		digits := strings.TrimLeft(n.text, "-0")
+		if digits != "" && n.text[0] == '-' {
+			dst = append(dst, '-')
+		}
+		return append(dst, cmp.Or(digits, "0")...)
+	case array:
+		dst = append(dst, '[')
+		for child := range d.children(i) {
+			dst = d.appendValue(separate(dst), child)
+		}
+		return append(dst, ']')
+	case object:
+		dst = append(dst, '{')
+		for child := range d.children(i) {
+			dst = d.appendValue(append(appendQuoted(separate(dst), d.nodes[child-1].text), ':'), child)
+		}
+		return append(dst, '}')
+	default:
+		return append(dst, n.text...)
+	}
+}
+
+// separate adds a comma unless dst is at the start of the text, of an array or of an object.
+func separate(dst []byte) []byte {
+	if n := len(dst); n > 0 && dst[n-1] != '[' && dst[n-1] != '{' {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+func appendFloat[T float32 | float64](dst []byte, x T) []byte {
+	if math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) {
+		return append(kernel.AppendFloat(append(dst, '"'), x), '"')
+	}
+	return kernel.AppendFloat(dst, x)
+}
+
+// appendQuoted escapes only what JSON requires.
+func appendQuoted(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	for _, c := range kernel.AsBytes(s) {
+		if c >= ' ' && c != '"' && c != '\\' {
+			dst = append(dst, c)
+		} else if at := strings.IndexByte(escaped, c); at >= 0 {
+			dst = append(dst, '\\', escapeLetters[at])
+		} else {
+			dst = fmt.Appendf(dst, `\u%04X`, c)
+		}
+	}
+	return append(dst, '"')
+}

@@ -1,0 +1,159 @@
+package json
+
+import (
+	"encoding/base64"
+	"strconv"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/calendar"
+	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/record"
+	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// writer converts vectors to JSON.
+type writer struct {
+	times             *record.Times
+	skipNulls, pretty bool
+	out, scratch      []byte
+	// depth counts the objects that are open.
+	depth int
+}
+
+func compileWriter(call *expr.Expr, env *expr.Env) (kernel.Compiler, error) {
+	options := record.OptionsOf(call)
+	times, err := record.NewTimes(options, env, calendar.NewFormatter)
+	w := writer{times: times, skipNulls: options.Flag("ignoreNullFields", true), pretty: options.Flag("pretty", false)}
+	return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) vector.View {
+		w.out = r.Buffer
+		if w.value(args[0], i); !r.Fits(len(w.out)) {
+			return vector.View{}
+		}
+		return r.Bytes(w.out)
+	}), err
+}
+
+func (w *writer) value(v *vector.Vector, i int) {
+	switch kind := v.Type.Kind; {
+	case v.IsNull(i):
+		w.out = append(w.out, "null"...)
+	case kind == types.KindString:
+		w.out = appendQuoted(w.out, kernel.Text(v, i))
+	case kind == types.KindFloat:
+		w.out = appendFloat(w.out, kernel.At[float32](v, i))
+	case kind == types.KindDouble:
+		w.out = appendFloat(w.out, kernel.At[float64](v, i))
+	case kind == types.KindBoolean || v.Type.IsNumeric():
+		w.out = appendPlain(w.out, v, i)
+	case kind == types.KindArray:
+		w.out = append(w.out, '[')
+		span := kernel.At[vector.Span](v, i)
+		for k := range span.Len {
+			w.out = separate(w.out)
+			w.space(" ")
+			w.value(v.Children[0], int(span.Offset+k))
+		}
+		w.space(" ")
+		w.out = append(w.out, ']')
+	case v.Type.IsNested():
+		w.object(v, i)
+	default:
+		w.scratch = w.appendAsString(w.scratch[:0], v, i)
+		w.out = appendQuoted(w.out, string(w.scratch))
+	}
+}
+
+func (w *writer) appendAsString(dst []byte, v *vector.Vector, i int) []byte {
+	switch t := v.Type; {
+	case t.Kind == types.KindBinary:
+		return base64.StdEncoding.AppendEncode(dst, kernel.AsBytes(kernel.Text(v, i)))
+	case coerce.IsDatetime(t):
+		return w.times.Append(dst, v.Value(i).Int, t.Kind)
+	case coerce.IsANSIInterval(t):
+		return calendar.AppendInterval(dst, v.Value(i).Int, t)
+	}
+	return appendPlain(dst, v, i)
+}
+
+// appendPlain writes a value as Java prints what stores it, which is how Spark writes a map's keys.
+func appendPlain(dst []byte, v *vector.Vector, i int) []byte {
+	switch kind := v.Type.Kind; {
+	case v.IsNull(i):
+		return append(dst, "null"...)
+	case v.Physical == types.Views:
+		return append(dst, kernel.Text(v, i)...)
+	case kind == types.KindBoolean:
+		return strconv.AppendBool(dst, kernel.At[bool](v, i))
+	case kind == types.KindFloat:
+		return kernel.AppendFloat(dst, kernel.At[float32](v, i))
+	case kind == types.KindDouble:
+		return kernel.AppendFloat(dst, kernel.At[float64](v, i))
+	case kind == types.KindCalendarInterval:
+		return calendar.IntervalOf(kernel.At[decimal.Int128](v, i)).Append(dst)
+	case !v.Type.IsNested():
+		return decimal.AppendScientific(dst, v.Value(i).Int128(), int(v.Type.Scale))
+	}
+	span := vector.Span{Offset: uint32(i), Len: 1}
+	if v.Physical == types.Spans {
+		span = kernel.At[vector.Span](v, i)
+	}
+	dst = append(dst, '[')
+	for k := range span.Len {
+		for _, child := range v.Children {
+			dst = appendPlain(separate(dst), child, int(span.Offset+k))
+		}
+	}
+	return append(dst, ']')
+}
+
+func (w *writer) object(v *vector.Vector, i int) {
+	w.out = append(w.out, '{')
+	start := len(w.out)
+	w.depth++
+	if v.Type.Kind == types.KindMap {
+		span := kernel.At[vector.Span](v, i)
+		for k := range span.Len {
+			w.scratch = appendPlain(w.scratch[:0], v.Children[0], int(span.Offset+k))
+			w.member(string(w.scratch), v.Children[1], int(span.Offset+k))
+		}
+	} else {
+		for k, child := range v.Children {
+			if !w.skipNulls || !child.IsNull(i) {
+				w.member(v.Type.Fields[k].Name, child, i)
+			}
+		}
+	}
+	if w.depth--; len(w.out) == start {
+		w.space(" ")
+	} else {
+		w.newLine()
+	}
+	w.out = append(w.out, '}')
+}
+
+func (w *writer) member(key string, v *vector.Vector, i int) {
+	w.out = separate(w.out)
+	w.newLine()
+	w.out = appendQuoted(w.out, key)
+	w.space(" ")
+	w.out = append(w.out, ':')
+	w.space(" ")
+	w.value(v, i)
+}
+
+// space writes white space if the output is pretty.
+func (w *writer) space(s string) {
+	if w.pretty {
+		w.out = append(w.out, s...)
+	}
+}
+
+func (w *writer) newLine() {
+	w.space("\n")
+	for range w.depth {
+		w.space("  ")
+	}
+}
