@@ -135,28 +135,31 @@ func (m *merger) pick(picked []vector.SourceRow, head uint64) int {
 	if m.tailWords == 0 && len(m.rest) == 0 {
 		tie = 0
 	}
+	// The first winner has already played.
+	node := (uint32(head&runMask) + uint32(len(tree))) / 2 * uint32(simd.Flag(m.started))
+	m.started = true
 	for n := 0; ; {
-		if !m.started {
-			m.started = true
-		} else {
-			for node := (uint32(head&runMask) + uint32(len(tree))) / 2; node > 0; node /= 2 {
-				other := simd.At(tree, node)
-				if head^*other > tie {
-					head, *other = min(head, *other), max(head, *other)
-				} else {
-					head, *other = m.play(head, *other)
-				}
+		for ; node > 0; node /= 2 {
+			other := simd.At(tree, node)
+			if head^*other > tie {
+				// The compiler would branch for min and max here, and guess wrong half the time.
+				_, loses := bits.Sub64(*other, head, 0)
+				swap := (head ^ *other) & -loses
+				head, *other = head^swap, *other^swap
+			} else {
+				head, *other = m.play(head, *other)
 			}
 		}
 		if tree[0] = head; head >= ended {
 			return n
 		}
-		s := simd.At(sources, uint32(head&runMask))
-		picked[n] = vector.SourceRow{Source: uint32(head & runMask), Row: s.at}
+		run := uint32(head & runMask)
+		s := simd.At(sources, run)
+		picked[n] = vector.SourceRow{Source: run, Row: s.at}
 		if n, s.at = n+1, s.at+1; n == len(picked) || int(s.at) == len(s.heads) {
 			return n
 		}
-		head = *simd.At(s.heads, s.at)
+		head, node = *simd.At(s.heads, s.at), (run+uint32(len(tree)))/2
 	}
 }
 

@@ -155,17 +155,26 @@ func Bounds(v *vector.Vector) (lo, hi int64, ok bool) {
 
 func bounds[T simd.Integer](values []T, valid vector.Bitmap) (lo, hi int64) {
 	lo, hi = math.MaxInt64, math.MinInt64
-	start := 0
-	include := func(end int) {
-		if start < end {
-			least, greatest := simd.MinMax(values[start:end])
-			lo, hi = min(lo, int64(least)), max(hi, int64(greatest))
+	first := 0
+	for first < len(values) && !valid.IsValid(first) {
+		first++
+	}
+	if first == len(values) {
+		return lo, hi
+	}
+	if valid == nil {
+		least, greatest := simd.MinMax(values)
+		return int64(least), int64(greatest)
+	}
+	// In a copy, some value takes the place of each NULL.
+	var copied [512]T
+	for from := 0; from < len(values); from += len(copied) {
+		part := copied[:copy(copied[:], values[from:])]
+		for null := range valid[from/64:].Nulls(len(part)) {
+			part[null] = values[first]
 		}
-		start = end + 1
+		least, greatest := simd.MinMax(part)
+		lo, hi = min(lo, int64(least)), max(hi, int64(greatest))
 	}
-	for null := range valid.Nulls(len(values)) {
-		include(null)
-	}
-	include(len(values))
 	return lo, hi
 }

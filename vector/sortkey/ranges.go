@@ -11,7 +11,7 @@ import (
 )
 
 // maxPrefix is the longest prefix of a string column that is remembered as common to all its values.
-const maxPrefix = 256
+const maxPrefix = 4 << 10
 
 // Ranges records what values the keys of an order have had.
 type Ranges struct {

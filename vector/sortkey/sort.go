@@ -9,6 +9,9 @@ import (
 	"github.com/spillway-sql/spillway/vector"
 )
 
+// relayoutRows is the smallest group of ties that pays for a layout of its own.
+const relayoutRows = 48
+
 // SortBytesPerRow is the memory that Sort takes for each row, at most, before rounding.
 const SortBytesPerRow = 16
 
@@ -21,7 +24,7 @@ func Sort(a *vector.Arena, budget *memory.Budget, order Order, b *vector.Batch) 
 	defer a.Rewind(a.Mark())
 	ranges = NewRanges(order)
 	ranges.Observe(a, b)
-	s := sorter{arena: a, batch: b, layout: ranges.Layout(), rowBits: bits.Len(uint(b.Len))}
+	s := sorter{arena: a, batch: b, layout: ranges.Layout(), covered: b.Len, rowBits: bits.Len(uint(b.Len))}
 	s.entries = memory.Make[uint64](budget, b.Len)
 	defer memory.Release(budget, s.entries)
 	s.spare = memory.Make[uint64](budget, b.Len)
@@ -47,9 +50,11 @@ func Sort(a *vector.Arena, budget *memory.Budget, order Order, b *vector.Batch) 
 }
 
 type sorter struct {
-	arena          *vector.Arena
-	batch          *vector.Batch
+	arena *vector.Arena
+	batch *vector.Batch
+	// layout was made for so many of the batch's rows.
 	layout         *Layout
+	covered        int
 	rowBits        int
 	entries, spare []uint64
 	counts         []uint32
@@ -97,12 +102,10 @@ func (s *sorter) sortGroups(groups []vector.Span, from int) {
 
 // breakTies sorts groups, of count rows in all, whose keys are equal before the bit from.
 func (s *sorter) breakTies(groups []vector.Span, count, from int) {
-	a, mask := s.arena, s.rowMask()
+	a := s.arena
 	if from >= s.layout.Bits {
 		for _, g := range groups {
-			slices.SortFunc(s.group(g), func(x, y uint64) int {
-				return cmp.Or(s.layout.rest.Compare(s.batch, int(x&mask), s.batch, int(y&mask)), cmp.Compare(x, y))
-			})
+			s.sortByRest(g)
 		}
 		return
 	}
@@ -112,15 +115,43 @@ func (s *sorter) breakTies(groups []vector.Span, count, from int) {
 	}
 	for part := range slices.Chunk(words, 2*vector.BatchRows) {
 		mark := a.Mark()
-		rows := memory.Make[uint32](a, len(part))
-		for i, entry := range part {
-			part[i], rows[i] = entry&mask, uint32(entry&mask)
-		}
-		s.layout.Encode(a, part, s.batch.Select(a, rows), from, 64-s.rowBits)
+		s.layout.Encode(a, part, s.rowsOf(part), from, 64-s.rowBits)
 		a.Rewind(mark)
 	}
 	for _, g := range groups {
 		words = words[copy(s.group(g), words):]
 	}
 	s.sortGroups(groups, from)
+}
+
+// sortByRest sorts a group whose whole keys tie. Its strings then share a longer
+// prefix than all did, so keys made for it alone reach further.
+func (s *sorter) sortByRest(g vector.Span) {
+	a, entries, mask, rest := s.arena, s.group(g), s.rowMask(), s.layout.rest
+	if len(entries) < relayoutRows || len(entries) == s.covered {
+		slices.SortFunc(entries, func(x, y uint64) int {
+			return cmp.Or(rest.Compare(s.batch, int(x&mask), s.batch, int(y&mask)), cmp.Compare(x, y))
+		})
+		return
+	}
+	ranges := NewRanges(rest)
+	for part := range slices.Chunk(entries, vector.BatchRows) {
+		mark := a.Mark()
+		ranges.Observe(a, s.rowsOf(part))
+		a.Rewind(mark)
+	}
+	inner := *s
+	inner.layout, inner.covered = ranges.Layout(), len(entries)
+	if inner.layout.Bits > 0 || len(inner.layout.rest) > 0 {
+		inner.breakTies([]vector.Span{g}, len(entries), 0)
+	}
+}
+
+// rowsOf clears the key bits of entries, and returns their rows.
+func (s *sorter) rowsOf(entries []uint64) *vector.Batch {
+	rows, mask := memory.Make[uint32](s.arena, len(entries)), s.rowMask()
+	for i, entry := range entries {
+		entries[i], rows[i] = entry&mask, uint32(entry&mask)
+	}
+	return s.batch.Select(s.arena, rows)
 }

@@ -72,6 +72,9 @@ var shapes = map[string]func(r *rand.Rand) vector.Value{
 	"text": func(r *rand.Rand) vector.Value {
 		return vector.Value{Text: "id-" + strings.Repeat("\x00", r.IntN(3)) + fmt.Sprint(r.IntN(3000))[1:]}
 	},
+	"text with a huge prefix": func(r *rand.Rand) vector.Value {
+		return vector.Value{Text: strings.Repeat("x", r.IntN(100)/99*5000) + fmt.Sprint(r.IntN(20)), Null: r.IntN(9) == 0}
+	},
 	"text that is long": func(r *rand.Rand) vector.Value {
 		return vector.Value{Text: fmt.Sprint(r.IntN(2), strings.Repeat("x", 70), r.IntN(300))}
 	},

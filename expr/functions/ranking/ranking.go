@@ -70,9 +70,6 @@ func shift(name, summary string, usualOffset *expr.Expr) *expr.Function {
 
 func bindShift(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 	value := args[0].Type
-	if value.Kind == types.KindNull {
-		value = args[2].Type
-	}
 	args, err := coerce.Args(b, args, coerce.To(value), coerce.Int, coerce.To(value))
 	if err != nil {
 		return nil, err
