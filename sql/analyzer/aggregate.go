@@ -13,6 +13,8 @@ import (
 // grouping is the part of a block that describes its aggregation.
 type grouping struct {
 	grouped bool
+	// starred says that the SELECT list has a star.
+	starred bool
 	// keys are the distinct grouping expressions, and outputs their columns after grouping.
 	keys    []*expr.Expr
 	keyAt   exprMap[int]
@@ -79,9 +81,12 @@ func (b *block) addKey(at ast.Node, e *expr.Expr) int {
 
 // key binds one expression of GROUP BY, which may be a position or an alias.
 func (b *block) key(e ast.Expr) int {
-	i := b.itemAt(e, "GROUP_BY_POS_OUT_OF_RANGE")
+	i := itemAt(e, b.items, "GROUP_BY_POS_OUT_OF_RANGE")
 	if i == nil {
 		return b.addKey(e, b.in(groupClause).bind(e))
+	}
+	if b.starred {
+		fail(e, "STAR_GROUP_BY_POS", "GROUP BY cannot use positions if the SELECT list has a *.")
 	}
 	if b.usesAggregate(i.value) {
 		fail(e, "GROUP_BY_POS_AGGREGATE", "GROUP BY refers to the aggregate %s.", quoted(i.name))
@@ -89,8 +94,9 @@ func (b *block) key(e ast.Expr) int {
 	return b.addKey(e, i.value)
 }
 
-func (b *block) groupBy(group *ast.GroupBy) {
-	switch {
+func (b *block) groupBy(s *ast.Select) {
+	b.starred = slices.ContainsFunc(s.Items, isStar)
+	switch group := s.GroupBy; {
 	case group == nil:
 	case slices.ContainsFunc(group.Items, func(i ast.GroupItem) bool { return i.Kind != ast.GroupExprs }):
 		b.groupingSets(group)
@@ -112,6 +118,32 @@ func (b *block) groupByAll(at ast.Node) {
 	if len(b.keys) == 0 && slices.ContainsFunc(b.items, func(i *item) bool { return b.uses(i.value, b.isInput) }) {
 		fail(at, "UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL finds no key: each column also holds an aggregate. List the keys.")
 	}
+}
+
+// groupPipe checks a pipe operator's aggregates, and puts the keys of AGGREGATE before them.
+func (b *block) groupPipe(s *ast.Select) {
+	for _, i := range b.items {
+		switch aggregates := b.grouped && b.usesAggregate(i.value); {
+		case aggregates && s.GroupBy == nil:
+			fail(i.at, "PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION", "Of the pipe operators, only AGGREGATE can aggregate.")
+		case !aggregates && s.GroupBy != nil:
+			fail(i.at, "PIPE_OPERATOR_AGGREGATE_EXPRESSION_CONTAINS_NO_AGGREGATE_FUNCTION", "%s is no aggregate. List it after GROUP BY.", quoted(i.name))
+		}
+	}
+	if s.GroupBy == nil {
+		return
+	}
+	aggregates, input := b.items, b.in(groupClause).starItems(&ast.Star{Place: s.Place})
+	b.items, b.byName, b.indexed = nil, nil, 0
+	for _, group := range s.GroupBy.Items {
+		key := itemAt(group.Exprs[0], input, "GROUP_BY_POS_OUT_OF_RANGE")
+		if key == nil {
+			key = b.in(groupClause).items(group.Exprs[0])[0]
+		}
+		b.addKey(key.at, key.value)
+		b.items = append(b.items, key)
+	}
+	b.items = append(b.items, aggregates...)
 }
 
 // aggregate adds the block's aggregation above node.
@@ -182,7 +214,7 @@ func (b *block) regroup(at ast.Node, e *expr.Expr, condition string) *expr.Expr 
 		return b.outputs[key].Ref()
 	}
 	if e.Op != expr.OpColumn {
-		return e.MapArgs(func(arg *expr.Expr) *expr.Expr { return b.regroup(at, arg, condition) })
+		return b.regroupRuns(e).MapArgs(func(arg *expr.Expr) *expr.Expr { return b.regroup(at, arg, condition) })
 	}
 	if b.isInput(e.AsColumn()) {
 		fail(at, condition, "The column %s is neither in GROUP BY nor inside an aggregate function.", quoted(e.Name))
@@ -197,4 +229,41 @@ func (b *block) regroup(at ast.Node, e *expr.Expr, condition string) *expr.Expr 
 		}
 	}
 	return e
+}
+
+// regroupRuns finds keys that have been merged into a longer call: a || b in a || b || c.
+func (b *block) regroupRuns(e *expr.Expr) *expr.Expr {
+	if !e.Is("concat") && !e.Is(expr.And) && !e.Is(expr.Or) {
+		return e
+	}
+	for i, key := range b.keys {
+		size := len(key.Args)
+		for start := 0; sameOperator(e, key) && size > 1 && start+size <= len(e.Args); start++ {
+			if slices.EqualFunc(e.Args[start:start+size], key.Args, equivalent) {
+				shorter := *e
+				shorter.Args = slices.Concat(e.Args[:start], []*expr.Expr{b.outputs[i].Ref()}, e.Args[start+size:])
+				e = &shorter
+			}
+		}
+	}
+	return e
+}
+
+// shadowsKey reports whether an alias hides a column from which a grouping key is computed.
+func (b *block) shadowsKey() bool {
+	used := setOf(expr.FreeColumns(b.keys...))
+	return slices.ContainsFunc(b.items, func(i *item) bool {
+		return i.aliased && slices.ContainsFunc(b.input.named("", i.name), func(c column) bool { return used[c.ID] })
+	})
+}
+
+// asKey returns e bound as in GROUP BY if that makes it a grouping key, or else nil.
+func (s scope) asKey(e ast.Expr) (key *expr.Expr) {
+	var notKey error
+	defer catch(&notKey)
+	s.clause, s.keysFirst, s.onTrial = groupClause, false, true
+	if bound := s.bind(e); s.keyIndex(bound) >= 0 {
+		return bound
+	}
+	return nil
 }

@@ -19,9 +19,16 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// MaxSize bounds the columns and expression nodes that a query may grow to as
-// its views, grouping sets, pivots and other shorthands are written out.
-const MaxSize = 8 << 20
+// Limits on what a query may grow to as its views, CTEs, grouping sets, pivots
+// and other shorthands are written out.
+const (
+	// MaxSize bounds the number of columns and expression nodes.
+	MaxSize = 4 << 20
+	// MaxColumns bounds a SELECT list.
+	MaxColumns = 50_000
+	// MaxPlanDepth bounds the longest chain of plan nodes.
+	MaxPlanDepth = 4000
+)
 
 // Env is what a query's meaning depends on besides its text.
 type Env struct {
@@ -41,8 +48,22 @@ func Analyze(query *ast.Query, env Env) (result *plan.Query, err error) {
 	defer catch(&err)
 	a := newAnalyzer(env)
 	r := a.query(query)
+	limitDepth(query, r.node, MaxPlanDepth)
 	a.plan.Root, a.plan.Names = a.exactly(r, r.types()), r.names()
 	return a.plan, nil
+}
+
+func limitDepth(at ast.Node, node plan.Node, room int) {
+	if room == 0 {
+		tooDeep(at)
+	}
+	for _, input := range node.Inputs() {
+		limitDepth(at, *input, room-1)
+	}
+}
+
+func tooDeep(at ast.Node) {
+	fail(at, "FAILED_TO_PARSE_TOO_COMPLEX", "Written out, the query chains more than %d operations.", MaxPlanDepth)
 }
 
 // analyzer is the context of one relation. It is passed by value, so what a

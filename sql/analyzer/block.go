@@ -18,7 +18,10 @@ type block struct {
 	indexed int
 	windows []ast.NamedWindow
 	// pending defines the columns for which no node has been added yet.
-	pending map[expr.ColumnID]*deferred
+	pending  map[expr.ColumnID]*deferred
+	provided columnSet
+	// chained counts the subqueries and generators, which each add a node.
+	chained int
 	// slots holds the columns that serve as lambdas' parameters.
 	slots  map[parameterSlot]expr.ColumnID
 	inputs columnSet
@@ -26,7 +29,10 @@ type block struct {
 }
 
 func (a analyzer) newBlock(input *relation) *block {
-	return &block{analyzer: a, input: input, pending: map[expr.ColumnID]*deferred{}, slots: map[parameterSlot]expr.ColumnID{}}
+	return &block{
+		analyzer: a, input: input,
+		pending: map[expr.ColumnID]*deferred{}, provided: columnSet{}, slots: map[parameterSlot]expr.ColumnID{},
+	}
 }
 
 func (b *block) isInput(c expr.Column) bool {
@@ -80,18 +86,27 @@ func (b *block) provideColumns(node plan.Node, columns []expr.Column) plan.Node 
 	var windows []*plan.Window
 	for _, c := range columns {
 		d := b.pending[c.ID]
-		delete(b.pending, c.ID)
+		if d == nil {
+			continue
+		}
+		b.markProvided(c)
+		if d.alias == nil && d.window == nil {
+			if b.chained++; b.chained > MaxPlanDepth {
+				tooDeep(ast.Place{})
+			}
+		}
 		switch {
-		case d == nil:
 		case d.alias != nil:
 			aliases = append(aliases, *d.alias)
 		case d.subquery != nil:
-			node = joinSubquery(node, d.subquery)
+			d.subquery.Dependent = slices.ContainsFunc(usedAt(exprPlaces(d.subquery.Right)), b.owns)
+			d.subquery.Left, node = node, d.subquery
 		case d.window != nil:
+			b.grow(len(windows))
 			windows = mergeWindow(windows, d.window)
 		default:
 			for _, field := range d.generate.Fields {
-				delete(b.pending, field.ID)
+				b.markProvided(field)
 			}
 			d.generate.Input, node = node, d.generate
 		}
@@ -100,6 +115,16 @@ func (b *block) provideColumns(node plan.Node, columns []expr.Column) plan.Node 
 		window.Input, node = node, window
 	}
 	return b.extend(node, aliases)
+}
+
+func (b *block) markProvided(c expr.Column) {
+	delete(b.pending, c.ID)
+	b.provided[c.ID] = true
+}
+
+// owns reports whether a column is this level's, rather than a subquery's or an outer query's.
+func (b *block) owns(c expr.Column) bool {
+	return b.isInput(c) || b.provided.has(c) || b.results.has(c) || slices.ContainsFunc(b.outputs, func(key expr.Column) bool { return key.ID == c.ID })
 }
 
 func (b *block) isPending(c expr.Column) bool { return b.pending[c.ID] != nil }

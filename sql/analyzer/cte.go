@@ -101,7 +101,13 @@ func (a analyzer) cteNamed(at ast.Node, name string) *relation {
 	}
 	use := &plan.Project{Unary: plan.Over(scan), Bindings: passOn(scan.Output)}
 	c.uses = append(c.uses, use)
-	return newRelation(use, scan.Output)
+	r := newRelation(use, scan.Output)
+	origins := map[expr.ColumnID]expr.ColumnID{}
+	for i, defined := range c.rows.columns {
+		origins[defined.origin] = cmp.Or(origins[defined.origin], r.columns[i].origin)
+		r.columns[i].origin = origins[defined.origin]
+	}
+	return r
 }
 
 // shareCTEs puts each definition where it is used: in place if once, else above node.

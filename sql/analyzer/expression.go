@@ -6,6 +6,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -13,6 +14,11 @@ import (
 
 func (s scope) bind(e ast.Expr) *expr.Expr {
 	s.grow(1)
+	if s.keysFirst {
+		if key := s.asKey(e); key != nil {
+			return key
+		}
+	}
 	switch e := e.(type) {
 	case *ast.Literal:
 		return s.literal(e)
@@ -162,6 +168,9 @@ func (s scope) subquery(e *ast.Subquery) *expr.Expr {
 	if len(s.parameters) > 0 {
 		fail(e, "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY", "A lambda cannot hold a subquery.")
 	}
+	if s.onTrial {
+		fail(e, sqlerr.Internal, "A subquery never equals a grouping key.")
+	}
 	inner := s.analyzer
 	inner.outer = &s
 	r := inner.query(e.Query)
@@ -207,9 +216,4 @@ func (s scope) membership(e *ast.Subquery, r *relation) *expr.Expr {
 		terms[i] = s.call(e, expr.Eq, value, candidate)
 	}
 	return expr.Conjunction(terms...)
-}
-
-func joinSubquery(left plan.Node, join *plan.Join) plan.Node {
-	join.Left, join.Dependent = left, usesColumnsOf(join.Right, left)
-	return join
 }

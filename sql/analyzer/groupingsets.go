@@ -35,11 +35,7 @@ func (s scope) groupingCall(at ast.Node, name string, args []*expr.Expr) *expr.E
 	if s.inAggregate || s.clause < selectClause || s.clause == orderClause && !s.grouped {
 		fail(at, "UNSUPPORTED_GROUPING_EXPRESSION", "%s can stand only after ROLLUP, CUBE or GROUPING SETS have grouped the rows.", quoted(name))
 	}
-	for i, arg := range args {
-		if d := s.pending[arg.Column]; d != nil && d.alias != nil {
-			args[i] = d.alias.Expr
-		}
-	}
+	args = each(args, s.unaliased)
 	for _, known := range s.indicators {
 		if known.column.Name == name && slices.EqualFunc(known.args, args, (*expr.Expr).Equal) {
 			return known.column.Ref()

@@ -38,7 +38,8 @@ func (a analyzer) join(j *ast.Join) *relation {
 	}
 	r := left.beside(right, node)
 	if j.On != nil {
-		b := a.newBlock(r)
+		// The condition sees both sides, whichever the join gives.
+		b := a.newBlock(r.over(&plan.Join{Left: left.node, Right: right.node}))
 		condition := b.joinCondition(j)
 		if len(b.pending) > 0 && kind == plan.InnerJoin {
 			return r.over(b.filter(node, condition))

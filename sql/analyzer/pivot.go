@@ -64,8 +64,8 @@ func (b *block) pivotValue(e ast.Expr, t types.Type) (*expr.Expr, string) {
 // pivotCell binds the aggregates for one value.
 func (s scope) pivotCell(p *ast.Pivot, name string) []*item {
 	items := each(p.Aggregates, func(e ast.Expr) *item {
-		if _, ok := e.(*ast.Star); ok {
-			s.bind(e)
+		if isStar(e) {
+			fail(e, "INVALID_USAGE_OF_STAR_OR_REGEX", "PIVOT needs aggregate expressions, not *.")
 		}
 		i := s.items(e)[0]
 		if !s.usesAggregate(i.value) || s.uses(i.value, s.isInput) {
@@ -109,7 +109,13 @@ func (a analyzer) unpivot(u *ast.Unpivot) *relation {
 		if len(group.Columns) != len(u.ValueColumns) {
 			fail(group.Columns[0], "UNPIVOT_VALUE_SIZE_MISMATCH", "UNPIVOT makes %d value columns, but this group has %d.", len(u.ValueColumns), len(group.Columns))
 		}
-		return each(group.Columns, s.name)
+		return each(group.Columns, func(name *ast.Name) *expr.Expr {
+			bound := s.name(name)
+			if bound.Op != expr.OpColumn {
+				fail(name, "UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes whole columns, unlike %s.", s.label(name))
+			}
+			return bound
+		})
 	})
 	moved := setOf(expr.FreeColumns(slices.Concat(groups...)...))
 	kept := &relation{columns: slices.DeleteFunc(slices.Clone(input.columns), func(c column) bool { return moved[c.ID] })}

@@ -1,8 +1,6 @@
 package analyzer
 
 import (
-	"hash/maphash"
-	"math"
 	"slices"
 	"strings"
 
@@ -191,42 +189,4 @@ func usedAt(places []**expr.Expr) []expr.Column {
 // usesColumnsOf reports whether right is correlated with left.
 func usesColumnsOf(right, left plan.Node) bool {
 	return setOf(left.Columns()).hasAny(usedAt(exprPlaces(right)))
-}
-
-// exprMap finds values by the structure of an expression.
-type exprMap[T any] map[uint64][]exprEntry[T]
-
-type exprEntry[T any] struct {
-	key   *expr.Expr
-	value T
-}
-
-func (m exprMap[T]) get(key *expr.Expr) (value T, ok bool) {
-	if len(m) == 0 {
-		return value, false
-	}
-	for _, entry := range m[fingerprint(key)] {
-		if entry.key.Equal(key) {
-			return entry.value, true
-		}
-	}
-	return value, false
-}
-
-func (m exprMap[T]) put(key *expr.Expr, value T) {
-	hash := fingerprint(key)
-	m[hash] = append(m[hash], exprEntry[T]{key, value})
-}
-
-var fingerprintSeed = maphash.MakeSeed()
-
-func fingerprint(e *expr.Expr) uint64 {
-	if e.Op == expr.OpColumn {
-		return uint64(e.Column)
-	}
-	hash := maphash.String(fingerprintSeed, e.Name+e.Value.Text) + uint64(e.Value.Int) + math.Float64bits(e.Value.Float)
-	for _, arg := range e.Args {
-		hash = maphash.Comparable(fingerprintSeed, [2]uint64{hash, fingerprint(arg)})
-	}
-	return hash
 }

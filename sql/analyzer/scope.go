@@ -28,6 +28,9 @@ type scope struct {
 	*block
 	clause                          clause
 	inAggregate, inFilter, inWindow bool
+	// keysFirst says that an expression may be a grouping key although aliases hide
+	// its columns, and onTrial that it is being bound only to find that out.
+	keysFirst, onTrial bool
 	// parameters are those of the enclosing lambdas, innermost last.
 	parameters []expr.Column
 	// cell restricts every aggregate to the rows of one cell of a PIVOT.

@@ -41,6 +41,14 @@ func (b *block) refer(i *item) *expr.Expr {
 	return i.current()
 }
 
+// unaliased undoes refer.
+func (b *block) unaliased(e *expr.Expr) *expr.Expr {
+	if d := b.pending[e.Column]; d != nil && d.alias != nil {
+		return d.alias.Expr
+	}
+	return e
+}
+
 // itemsNamed returns the distinct items with a name.
 func (b *block) itemsNamed(name string) []*item {
 	if b.byName == nil {
@@ -76,12 +84,20 @@ func (a analyzer) selectBlock(s *ast.Select, around *ast.Query) *relation {
 		} else {
 			b.items = append(b.items, b.in(selectClause).items(e)...)
 		}
+		if len(b.items) > MaxColumns {
+			fail(e, "FAILED_TO_PARSE_TOO_COMPLEX", "The SELECT list has more than %d columns.", MaxColumns)
+		}
 	}
 	b.grouped = s.GroupBy != nil || s.Having != nil || len(b.results) > 0
-	b.groupBy(s.GroupBy)
+	if s.Piped {
+		b.groupPipe(s)
+	} else {
+		b.groupBy(s)
+	}
 	var having *expr.Expr
 	if s.Having != nil {
-		having = a.cast(s.Having, b.in(havingClause).bind(s.Having), types.Boolean)
+		clause := scope{block: b, clause: havingClause, keysFirst: b.shadowsKey()}
+		having = a.cast(s.Having, clause.bind(s.Having), types.Boolean)
 	}
 	var order []sortKey
 	if !s.Distinct {
@@ -148,7 +164,7 @@ func (b *block) sortKeys(q *ast.Query) (keys []sortKey) {
 			}
 			break
 		}
-		if key.item = b.itemAt(term.Expr, "ORDER_BY_POS_OUT_OF_RANGE"); key.item == nil {
+		if key.item = itemAt(term.Expr, b.items, "ORDER_BY_POS_OUT_OF_RANGE"); key.item == nil {
 			if name, ok := term.Expr.(*ast.Name); ok && len(name.Parts) == 1 && len(b.itemsNamed(name.Parts[0])) == 1 {
 				key.item = b.itemsNamed(name.Parts[0])[0]
 			} else {
@@ -166,7 +182,7 @@ func (b *block) isKeywordAll(e ast.Expr) bool {
 }
 
 // itemAt returns the item to which a whole number refers, or nil if e is none.
-func (b *block) itemAt(e ast.Expr, condition string) *item {
+func itemAt(e ast.Expr, items []*item, condition string) *item {
 	literal, ok := e.(*ast.Literal)
 	if !ok || literal.Kind != ast.Number {
 		return nil
@@ -175,10 +191,10 @@ func (b *block) itemAt(e ast.Expr, condition string) *item {
 	if err != nil {
 		return nil
 	}
-	if position < 1 || int(position) > len(b.items) {
-		fail(e, condition, "There is no column %d: the SELECT list has %d.", position, len(b.items))
+	if position < 1 || int(position) > len(items) {
+		fail(e, condition, "There is no column %d: there are %d.", position, len(items))
 	}
-	return b.items[position-1]
+	return items[position-1]
 }
 
 func requireOrderable(at ast.Node, t types.Type, condition string) {

@@ -12,9 +12,15 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
+func isStar(e ast.Expr) bool {
+	_, ok := e.(*ast.Star)
+	return ok
+}
+
 // star expands *, table.* or struct.*.
 func (s scope) star(star *ast.Star) []*item {
 	items := s.starItems(star)
+	s.grow(len(items))
 	for _, assignment := range star.Replace {
 		i := items[itemIn(assignment, items, "", assignment.Names[0])]
 		*i = *s.items(assignment)[0]

@@ -107,6 +107,8 @@ func (a analyzer) values(v *ast.Values) *relation {
 		cells := []ast.Expr{row}
 		if tuple, ok := row.(*ast.Row); ok {
 			cells = tuple.Items
+		} else if c, ok := row.(*ast.Call); ok && a.functionName(c) == "struct" && !slices.ContainsFunc(c.Args, isStar) {
+			cells = c.Args
 		}
 		if len(node.Tuples) > 0 && len(cells) != len(node.Tuples[0]) {
 			fail(row, condition, "This row of VALUES has %d columns, but the first has %d.", len(cells), len(node.Tuples[0]))

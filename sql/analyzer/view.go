@@ -4,7 +4,9 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/sql/ast"
 )
 
@@ -16,6 +18,8 @@ type View struct {
 	settings   settings.Settings
 	positional []*expr.Expr
 	named      map[string]*expr.Expr
+	// columns are the query's as they were when the view was made.
+	columns []column
 	// uses holds the names that meant views when this one was made. Its other
 	// names go on meaning tables, even if a view hides them later.
 	uses map[string]bool
@@ -37,7 +41,7 @@ func NewView(definition *ast.CreateView, env Env) (_ *View, err error) {
 		positional: env.Positional, named: env.Named, uses: map[string]bool{},
 	}
 	seen := map[string]bool{}
-	for _, name := range newAnalyzer(env).expand(&expansion{View: view, defining: true}).names() {
+	for _, name := range newAnalyzer(env).expand(definition, &expansion{View: view, defining: true}).names() {
 		if seen[strings.ToLower(name)] {
 			fail(definition, "COLUMN_ALREADY_EXISTS", "The view has two columns named %s.", quoted(name))
 		}
@@ -61,14 +65,42 @@ func (a analyzer) viewNamed(at ast.Node, name string) *relation {
 	if a.view != nil && a.view.defining {
 		a.view.uses[key] = true
 	}
-	return a.expand(&expansion{View: view, parent: a.view})
+	return a.expand(at, &expansion{View: view, parent: a.view})
 }
 
-func (a analyzer) expand(view *expansion) *relation {
+func (a analyzer) expand(at ast.Node, view *expansion) *relation {
 	env, exprEnv := *a.env, *a.env.Expr
 	exprEnv.Settings = view.settings
 	env.Expr, env.Positional, env.Named = &exprEnv, view.positional, view.named
 	inner := analyzer{statement: a.statement, env: &env, binder: newBinder(&exprEnv), view: view}
-	definition := view.definition
-	return inner.query(definition.Query).renamed(definition, definition.Columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")
+	r := inner.query(view.definition.Query)
+	if view.defining {
+		view.columns = r.columns
+	} else {
+		r = inner.conform(at, r, view.View)
+	}
+	return r.renamed(at, view.definition.Columns, "CREATE_VIEW_COLUMN_ARITY_MISMATCH")
+}
+
+// conform keeps a view's columns and types, whatever has become of what it reads.
+func (a analyzer) conform(at ast.Node, r *relation, view *View) *relation {
+	byName := map[string][]column{}
+	for _, c := range r.columns {
+		byName[strings.ToLower(c.Name)] = append(byName[strings.ToLower(c.Name)], c)
+	}
+	kept, original := &relation{node: r.node}, &relation{columns: view.columns}
+	for _, wanted := range view.columns {
+		key := strings.ToLower(wanted.Name)
+		if len(byName[key]) == 0 {
+			fail(at, "INCOMPATIBLE_VIEW_SCHEMA_CHANGE", "The query of the view %s no longer gives %s. Create the view again.", quoted(view.Name), quoted(wanted.Name))
+		}
+		given := byName[key][0]
+		if wider, ok := coerce.Wider(expr.Legacy, given.Type, wanted.Type); !ok || !wider.Equal(wanted.Type) {
+			fail(at, "CANNOT_UP_CAST_DATATYPE", "The column %s of the view %s was %s, but is now %s. Create the view again.",
+				quoted(wanted.Name), quoted(view.Name), typeName(wanted.Type), typeName(given.Type))
+		}
+		kept.columns, byName[key] = append(kept.columns, given), byName[key][1:]
+	}
+	node := a.exactly(kept, original.types())
+	return newRelation(node, node.Columns()).renamed(at, original.names(), sqlerr.Internal)
 }

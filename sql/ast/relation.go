@@ -48,6 +48,9 @@ type Select struct {
 	GroupBy  *GroupBy
 	Having   Expr
 	Windows  []NamedWindow
+	// Piped marks a pipe operator. Only AGGREGATE aggregates: it has a GroupBy,
+	// whose expressions may have aliases and come before Items in the result.
+	Piped bool
 }
 
 // Hint is one entry of /*+ … */. Name is in upper case.

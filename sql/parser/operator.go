@@ -106,6 +106,9 @@ func (p *parser) is(place ast.Place, value ast.Expr) ast.Expr {
 	case "DISTINCT":
 		p.expect("FROM")
 		return negateIf(!negated, operator(place, "<=>", value, p.value()))
+	case "UNKNOWN":
+		// NOT keeps NULL as it is, and takes only a Boolean.
+		value = negateIf(true, value)
 	case "TRUE", "FALSE":
 		return negateIf(negated, operator(place, "<=>", value, &ast.Literal{Place: place, Kind: ast.Boolean, Text: strings.ToLower(word)}))
 	}

@@ -1,8 +1,6 @@
 package parser
 
 import (
-	"strconv"
-
 	"github.com/spillway-sql/spillway/sql/ast"
 )
 
@@ -20,7 +18,7 @@ func (p *parser) pipeOperator(input ast.Relation) ast.Relation {
 		for _, assignment := range list(p, p.assignment) {
 			p.wrap()
 			star = &ast.Star{Place: place, Replace: []*ast.Alias{assignment}}
-			input = &ast.Select{Place: place, From: input, Items: []ast.Expr{star}}
+			input = &ast.Select{Place: place, From: input, Items: []ast.Expr{star}, Piped: true}
 		}
 		return input
 	case p.accept("DROP"):
@@ -36,7 +34,7 @@ func (p *parser) pipeOperator(input ast.Relation) ast.Relation {
 	case p.peek(0).is(setOperators...):
 		return p.setChain(input, p.queryPrimary, setOperators...)
 	case p.peek(0).is("ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET"):
-		return &ast.Select{Place: place, From: input, Items: []ast.Expr{star}}
+		// The clause is read next, as that of a query around SELECT *.
 	default:
 		extended := p.extension(input)
 		if extended == nil {
@@ -44,6 +42,7 @@ func (p *parser) pipeOperator(input ast.Relation) ast.Relation {
 		}
 		return extended
 	}
+	block.Piped = true
 	return block
 }
 
@@ -54,19 +53,12 @@ func (p *parser) assignment() *ast.Alias {
 	return alias
 }
 
-// pipeAggregate fills block with the grouping keys, then the aggregates.
 func (p *parser) pipeAggregate(block *ast.Select) {
-	var aggregates []ast.Expr
-	if !p.at("GROUP", "BY") {
-		aggregates = list(p, p.namedExpression)
-	}
 	block.Items, block.GroupBy = nil, &ast.GroupBy{Place: p.place()}
-	if p.accept("GROUP", "BY") {
+	if !p.at("GROUP", "BY") {
 		block.Items = list(p, p.namedExpression)
 	}
-	for i, key := range block.Items {
-		ordinal := &ast.Literal{Place: ast.Place{At: key.Pos()}, Kind: ast.Number, Text: strconv.Itoa(i + 1)}
-		block.GroupBy.Items = append(block.GroupBy.Items, ast.GroupItem{Exprs: []ast.Expr{ordinal}})
+	if p.accept("GROUP", "BY") {
+		block.GroupBy.Items = list(p, func() ast.GroupItem { return ast.GroupItem{Exprs: []ast.Expr{p.namedExpression()}} })
 	}
-	block.Items = append(block.Items, aggregates...)
 }
