@@ -20,13 +20,19 @@ const (
 	agreed = "same answer"
 	// unanswered and disputed queries say nothing about Spillway.
 	unanswered = "DuckDB gave no answer"
-	disputed   = "DuckDB agrees once its optimizer is off"
+	disputed   = "DuckDB agrees once its optimizer is on"
 	wrong      = "different answer"
 )
 
 func (v verdict) isDifference() bool {
 	return v.kind != agreed && v.kind != unanswered && v.kind != disputed
 }
+
+// Over tiny tables DuckDB is quicker without its optimizer, which then gives a second opinion.
+const (
+	optimizerOn  = "PRAGMA enable_optimizer"
+	optimizerOff = "PRAGMA disable_optimizer"
+)
 
 // judge puts queries to one pair of engines.
 type judge struct {
@@ -71,9 +77,9 @@ func (j judge) decide(query sqlgen.Query) verdict {
 	if difference == nil {
 		return verdict{kind: agreed}
 	}
-	j.duck.Run("PRAGMA disable_optimizer")
+	j.duck.Run(optimizerOn)
 	want = j.duck.Run(duckSQL)
-	j.duck.Run("PRAGMA enable_optimizer")
+	j.duck.Run(optimizerOff)
 	if want.Error == nil && answer.Compare(got, want, rules) == nil {
 		return verdict{disputed, difference}
 	}

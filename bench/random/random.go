@@ -65,7 +65,7 @@ func (c Campaign) duckLimits() engine.Limits {
 	return engine.Limits{Threads: 1, Memory: 2 << 30, Timeout: c.Limits.Timeout}
 }
 
-// writeTables writes the Parquet files, and returns the statements that load them into DuckDB.
+// writeTables writes the Parquet files, and returns the statements that make DuckDB ready for them.
 func (c Campaign) writeTables() ([]string, error) {
 	var write, load []string
 	for _, table := range sqlgen.Tables(c.TableSeed) {
@@ -78,5 +78,5 @@ func (c Campaign) writeTables() ([]string, error) {
 		return nil, err
 	}
 	duck.Close()
-	return load, nil
+	return append(load, optimizerOff), nil
 }

@@ -69,7 +69,8 @@ type grouping struct {
 	unique bool
 }
 
-func (g *generator) groupBy(s scope) grouping {
+// groupBy makes no empty grouping set in a correlated query, where DuckDB omits its row if there is no input.
+func (g *generator) groupBy(s scope, correlated bool) grouping {
 	keys := sample(g, pick(g, 1, 1, 1, 2, 2, 3), s.columns)
 	if g.percent(75) {
 		if g.percent(25) {
@@ -79,10 +80,14 @@ func (g *generator) groupBy(s scope) grouping {
 	}
 	all := commas(fragments(keys)...)
 	clause := sql(pick(g, "ROLLUP (%s)", "CUBE (%s)"), all)
-	if g.percent(40) {
+	fewest := 0
+	if correlated {
+		fewest = 1
+	}
+	if correlated || g.percent(40) {
 		sets := []*fragment{sql("(%s)", all)}
 		for range g.between(1, 3) {
-			sets = append(sets, optional(sql("(%s)", commas(fragments(sample(g, g.between(0, 2), keys))...))))
+			sets = append(sets, optional(sql("(%s)", commas(fragments(sample(g, g.between(fewest, 2), keys))...))))
 		}
 		clause = sql("GROUPING SETS (%s)", commas(sets...))
 	}

@@ -119,7 +119,7 @@ func (g *generator) selection(want request) relation {
 	if aggregated {
 		groups := grouping{clause: nothing}
 		if !want.single && g.percent(80) {
-			groups = g.groupBy(input)
+			groups = g.groupBy(input, want.outer != nil)
 		}
 		output, key, groupBy = scope{columns: groups.keys, nesting: want.nesting, grouped: true}, nil, groups.clause
 		if groups.unique {
