@@ -91,6 +91,8 @@ var passes = []pass{
 	removeEmpty,
 	optional("reduce_aggregations", aggregates.Reduce),
 	required("rewrite_distinct", aggregates.RewriteDistinct),
+	optional("cascade_grouping_sets", aggregates.CascadeGroupingSets),
+	inlineSingleUse,
 	pruneColumns,
 	mergeProjects,
 
@@ -101,6 +103,7 @@ var passes = []pass{
 	optional("group_before_expand", aggregates.GroupBeforeExpand),
 	byCost("group_before_joins", aggregates.GroupBeforeJoins),
 	byCost("share_totals", aggregates.ShareTotals),
+	optional("project_after_top", rewrite.ProjectAfterTop),
 	required("extract_keys", joins.ExtractKeys),
 	optional("filter_scans", rewrite.FilterScans),
 	byCost("estimate_rows", estimate.Annotate),

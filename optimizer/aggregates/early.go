@@ -9,143 +9,53 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 )
 
-// split makes aggregate the final phase, and returns the partial one, which has no keys or input yet.
-func split(c *rel.Context, aggregate *plan.Aggregate) *plan.Aggregate {
-	partial := &plan.Aggregate{Phase: plan.Partial}
-	aggregate.Phase = plan.Final
-	calls := aggregate.Calls
-	for i := range calls {
-		if meanOf(calls, calls[i]) < 0 {
-			for _, t := range calls[i].Call.Function().StateTypes(calls[i].Call) {
-				calls[i].State = append(calls[i].State, c.NewColumn(calls[i].Column.Name, t))
-			}
-			partial.Calls = append(partial.Calls, calls[i])
-			partial.Calls[len(partial.Calls)-1].State = slices.Clone(calls[i].State)
-		}
-	}
-	for i := range calls {
-		if mean := meanOf(calls, calls[i]); mean >= 0 {
-			calls[i].State = slices.Clone(calls[mean].State[:len(calls[mean].State)-1])
-		}
-	}
-	return partial
-}
-
-// meanOf returns the position of the avg of the same rows as sum, or -1. Its state is the sum's, and then a count.
-func meanOf(calls []plan.AggregateCall, sum plan.AggregateCall) int {
-	if !sum.Call.Is("sum") {
-		return -1
-	}
-	return slices.IndexFunc(calls, func(mean plan.AggregateCall) bool {
-		return mean.Call.Is("avg") && mean.Call.Args[0].Equal(sum.Call.Args[0]) && mean.Filter.Equal(sum.Filter)
-	})
-}
-
-func canSplit(aggregate *plan.Aggregate) bool {
-	return aggregate.Phase == plan.Complete && !rel.AnyExpr(aggregate, (*expr.Expr).IsVolatile)
-}
-
-// callExprs returns what the calls of aggregate evaluate for each row.
-func callExprs(aggregate *plan.Aggregate) (exprs []*expr.Expr) {
-	for _, call := range aggregate.Calls {
-		exprs = slices.Concat(exprs, call.Call.Args, call.Filter.Conjuncts())
-	}
-	return exprs
-}
-
-func canGroupBy(column expr.Column) bool {
-	return column.Type.IsOrderable() && rel.EqualIsIdentical(column.Type)
-}
-
-// fewGroups is how many rows a group must have for a second phase to cost next to nothing.
-const fewGroups = 100
-
-// ShareTotals adds up a column once for both its sum and its mean.
-func ShareTotals(e *estimate.Estimator, root *plan.Node) {
-	rel.Each(*root, func(aggregate *plan.Aggregate) {
-		shares := slices.ContainsFunc(aggregate.Calls, func(call plan.AggregateCall) bool { return meanOf(aggregate.Calls, call) >= 0 })
-		if shares && canSplit(aggregate) && e.Of(aggregate).Rows*fewGroups < e.Of(aggregate.Input).Rows {
-			partial := split(e.Context, aggregate)
-			keys := columnsFor{Context: e.Context}
-			keys.takeKeys(aggregate)
-			partial.Input, partial.Keys, aggregate.Input = aggregate.Input, keys.bindings, partial
-		}
-	})
-}
-
-// GroupBeforeExpand computes grouping sets from the groups of all their keys together, not from each row.
-func GroupBeforeExpand(c *rel.Context, root *plan.Node) {
-	rel.Each(*root, func(aggregate *plan.Aggregate) {
-		expand, ok := aggregate.Input.(*plan.Expand)
-		if !ok || !canSplit(aggregate) || len(expand.Projections) < 2 {
-			return
-		}
-		same, keys := rel.Unchanging(expand), rel.Uses(plan.BoundExprs(aggregate.Keys)...)
-		if unchanging := rel.SetOf(plan.BoundColumns(same)...); !all(callExprs(aggregate), unchanging.Covers) {
-			return
-		}
-		output := keys.Pick(expand.Output)
-		positions := plan.Positions(expand.Output, output)
-		projections := rel.Map(expand.Projections, func(projection []*expr.Expr) []*expr.Expr { return rel.Pick(projection, positions) })
-		finest := expr.FreeColumns(slices.Concat(projections...)...)
-		if len(finest) == 0 || !all(finest, canGroupBy) || rel.AnyExpr(expand, (*expr.Expr).IsVolatile) {
-			return
-		}
-		partial := split(c, aggregate)
-		rel.Definitions(same).ApplyTo(partial)
-		partial.Input, partial.Keys = expand.Input, rel.Pass(finest)
-		states := partial.Columns()[len(finest):]
-		for i := range projections {
-			projections[i] = append(projections[i], expr.Refs(states)...)
-		}
-		expand.Input, expand.Projections, expand.Output = partial, projections, append(output, readAs(c, aggregate, states)...)
-	})
-}
-
-// readAs gives new columns to states, and makes the final phase read those.
-func readAs(c *rel.Context, final *plan.Aggregate, states []expr.Column) []expr.Column {
-	renamed := rel.Map(states, c.Fresh)
-	for i, call := range final.Calls {
-		final.Calls[i].State = rel.Pick(renamed, plan.Positions(states, call.State))
-	}
-	return renamed
-}
-
-func all[T any](items []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
-}
-
 // requiredSaving is the share of the cost that grouping early must save, to make up for errors in the estimates.
-const requiredSaving = 0.4
+const requiredSaving = 0.3
 
-// GroupBeforeJoins groups rows below joins, by the columns that the joins and
-// the final keys need, where that leaves far fewer rows to join and to group by wide keys.
+// GroupBeforeJoins groups rows below joins, by the columns that the joins and the
+// final keys need, where that leaves far fewer rows to join and to group by wide keys.
 func GroupBeforeJoins(e *estimate.Estimator, root *plan.Node) {
-	rel.Each(*root, func(aggregate *plan.Aggregate) {
-		if !canSplit(aggregate) || !all(callExprs(aggregate), rel.Movable) {
-			return
+	rel.Up(root, func(n plan.Node) plan.Node {
+		aggregate, ok := n.(*plan.Aggregate)
+		if !ok || aggregate.Phase == plan.Final || rel.AnyExpr(n, (*expr.Expr).IsVolatile) {
+			return n
 		}
-		site, ok := bestSite(e, aggregate)
-		if !ok {
-			return
+		if site, ok := bestSite(e, aggregate); ok {
+			return site.group(e.Context, aggregate)
 		}
-		partial := split(e.Context, aggregate)
-		partial.Input, partial.Keys, *site.place = *site.place, rel.Pass(site.keys), partial
-		if !site.padded {
-			return
-		}
-		var empty []*expr.Expr
-		for _, call := range partial.Calls {
-			_, state := e.OfNoRows(call.Call)
-			empty = append(empty, state...)
-		}
-		states := partial.Columns()[len(site.keys):]
-		filled := rel.Rename(readAs(e.Context, aggregate, states), states)
-		for i := range filled {
-			filled[i].Expr = rel.OrElse(filled[i].Expr, empty[i])
-		}
-		aggregate.Input = rel.Extend(aggregate.Input, filled...)
+		return n
 	})
+}
+
+// choice is a call as a choice among simpler ones: sum(CASE WHEN p THEN x END) is sum(x) or sum(NULL), as p says.
+// If a partial aggregation's groups each agree on the conditions, those can wait until after the joins.
+type choice struct {
+	conditions []*expr.Expr
+	// branches has a call for each condition, and then one for when none holds.
+	branches []plan.AggregateCall
+}
+
+// choices splits each call whose CASE reads more than columns. It returns false if a call still does.
+func choices(calls []plan.AggregateCall, columns rel.Set) (found []choice, ok bool) {
+	for _, call := range calls {
+		c := choice{branches: []plan.AggregateCall{call}}
+		if args := call.Call.Args; rel.SkipsNulls(call.Call) && args[0].Is(expr.Case) && call.Filter == nil && !columns.Covers(args[0]) {
+			c.branches = nil
+			for i, arg := range args[0].Args {
+				if i%2 == 0 && i+1 < len(args[0].Args) {
+					c.conditions = append(c.conditions, arg)
+				} else {
+					c.branches = append(c.branches, plan.AggregateCall{Call: call.Call.MapArgs(func(*expr.Expr) *expr.Expr { return arg })})
+				}
+			}
+		}
+		// The rows that the joins drop are evaluated too.
+		if !all(callExprs(c.branches), func(e *expr.Expr) bool { return columns.Covers(e) && rel.Movable(e) }) {
+			return nil, false
+		}
+		found = append(found, c)
+	}
+	return found, true
 }
 
 // site is a place for a partial aggregation.
@@ -158,43 +68,117 @@ type site struct {
 
 // bestSite walks down the joins below aggregate, towards the table that its calls read.
 func bestSite(e *estimate.Estimator, aggregate *plan.Aggregate) (best site, found bool) {
-	keys, read := plan.BoundExprs(aggregate.Keys), callExprs(aggregate)
-	needed, rows := rel.Uses(keys...), e.Of(aggregate.Input).Rows
+	if _, ok := aggregate.Input.(*plan.Join); !ok {
+		return best, false
+	}
+	keys := plan.BoundExprs(aggregate.Keys)
+	needed, rows, groups := rel.Uses(keys...), e.Of(aggregate.Input).Rows, e.Of(aggregate).Rows
 	// above is the cost that falls with the number of rows that leave the site.
-	above := estimate.GroupCost(rows, e.Of(aggregate).Rows, keys) - estimate.GroupCost(0, e.Of(aggregate).Rows, keys)
+	above := rows * (estimate.GroupCost(groups, keys) + estimate.CallCost(aggregate.Calls))
 	var saved float64
 	for s := (site{place: &aggregate.Input}); ; {
 		join, ok := (*s.place).(*plan.Join)
 		if !ok || rel.AnyExpr(join, (*expr.Expr).IsVolatile) {
 			return best, found
 		}
-		switch {
-		case join.Kind.GivesLeft() && all(read, rel.Output(join.Left).Covers):
-			s.place, s.padded = &join.Left, s.padded || join.Kind.KeepsUnmatchedRight()
-		case join.Kind.GivesRight() && join.Kind != plan.SingleJoin && all(read, rel.Output(join.Right).Covers):
-			s.place, s.padded = &join.Right, s.padded || join.Kind.KeepsUnmatchedLeft()
-		default:
-			return best, found
-		}
-		if s.padded && !all(aggregate.Calls, skipsPadding) {
+		calls, ok := s.descend(join, aggregate.Calls)
+		if !ok {
 			return best, found
 		}
 		needed.AddUses(join.Condition, join.Test)
+		for _, call := range calls {
+			needed.AddUses(call.conditions...)
+		}
 		if s.keys = needed.Pick((*s.place).Columns()); len(s.keys) == 0 || !all(s.keys, canGroupBy) {
 			continue
 		}
 		// Runtime filters bring the rows here down to about those that the joins keep.
 		input, early := e.Of(*s.place), expr.Refs(s.keys)
 		arriving, share := min(input.Rows, rows), input.Groups(early)/input.Rows
-		above += new(e.Match(join)).ProbeCost(arriving) * min(1, arriving/input.Rows)
-		saving := above*(1-share) - estimate.GroupCost(arriving, arriving*share, early)
+		above += new(e.Match(join)).ProbeCost(input.Rows) * arriving / input.Rows
+		saving := above*(1-share) - arriving*(estimate.GroupCost(arriving*share, early)+estimate.CallCost(distinctBranches(calls)))
 		if saving > max(saved, above*requiredSaving) {
 			best, found, saved = s, true, saving
 		}
 	}
 }
 
+// descend moves s to the side of join that calls read.
+func (s *site) descend(join *plan.Join, calls []plan.AggregateCall) ([]choice, bool) {
+	found, ok := choices(calls, rel.Output(join.Left))
+	if ok && join.Kind.GivesLeft() {
+		s.place, s.padded = &join.Left, s.padded || join.Kind.KeepsUnmatchedRight()
+	} else if found, ok = choices(calls, rel.Output(join.Right)); ok && join.Kind.GivesRight() && join.Kind != plan.SingleJoin {
+		s.place, s.padded = &join.Right, s.padded || join.Kind.KeepsUnmatchedLeft()
+	} else {
+		return nil, false
+	}
+	return found, !s.padded || all(distinctBranches(found), skipsPadding)
+}
+
+// distinctBranches returns, once each, the calls of choices that can see a row.
+func distinctBranches(choices []choice) (calls []plan.AggregateCall) {
+	for _, c := range choices {
+		for _, call := range c.branches {
+			if !(rel.SkipsNulls(call.Call) && rel.IsNull(call.Call.Args[0])) && rel.FindCall(calls, call) < 0 {
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
+
 // skipsPadding reports whether a call passes over a row of NULLs.
 func skipsPadding(call plan.AggregateCall) bool {
 	return rel.SkipsNulls(call.Call) && !rel.NullIfNull(call.Call.Args[0]).Empty()
+}
+
+// group puts a partial aggregation at s, and returns what takes the place of aggregate.
+func (s site) group(c *rel.Context, aggregate *plan.Aggregate) plan.Node {
+	// An aggregation that is itself partial may give a group many times, so the early one does all its work.
+	gives := aggregate
+	if aggregate.Phase == plan.Complete {
+		gives = split(c, aggregate)
+	}
+	calls, _ := choices(gives.Calls, rel.Output(*s.place))
+	early := &plan.Aggregate{Unary: plan.Over(*s.place), Phase: plan.Partial, Keys: rel.Pass(s.keys), Calls: distinctBranches(calls)}
+	for i, call := range early.Calls {
+		early.Calls[i].Column = c.NewColumn(call.Call.Name, call.Call.Type)
+		early.Calls[i].State = newState(c, early.Calls[i])
+	}
+	*s.place = early
+
+	var states []plan.Binding
+	for i, call := range calls {
+		_, empty := c.OfNoRows(gives.Calls[i].Call)
+		for k, column := range gives.Calls[i].State {
+			states = append(states, plan.Binding{Column: column, Expr: call.state(early.Calls, k, empty[k], s.padded)})
+		}
+	}
+	if aggregate.Phase == plan.Partial {
+		return rel.Project(aggregate.Input, slices.Concat(aggregate.Keys, states))
+	}
+	aggregate.Input = rel.Extend(aggregate.Input, states...)
+	return aggregate
+}
+
+// state returns column k of the call's state, over the states of early.
+func (c choice) state(early []plan.AggregateCall, k int, empty *expr.Expr, padded bool) *expr.Expr {
+	var args []*expr.Expr
+	for i, branch := range c.branches {
+		value := empty
+		if at := rel.FindCall(early, branch); at >= 0 {
+			if value = early[at].State[k].Ref(); padded {
+				value = rel.OrElse(value, empty)
+			}
+		}
+		if i < len(c.conditions) {
+			args = append(args, c.conditions[i])
+		}
+		args = append(args, value)
+	}
+	if len(args) == 1 {
+		return args[0]
+	}
+	return expr.NewCall(expr.Case, empty.Type, args...)
 }

@@ -64,17 +64,6 @@ func (s *subquery) correlated(n plan.Node) bool {
 
 func (s *subquery) usesOuter(n plan.Node) bool { return rel.AnyExpr(n, s.outer.Touches) }
 
-// expose makes a Project pass on columns of its input.
-func expose(p *plan.Project, columns []expr.Column) {
-	given := rel.Output(p)
-	for _, c := range columns {
-		if !given.Has(c.ID) {
-			given.Add(c.ID)
-			p.Bindings = append(p.Bindings, plan.Binding{Column: c, Expr: c.Ref()})
-		}
-	}
-}
-
 // order returns the order of n's rows, over columns that it makes n give.
 func (s *subquery) order(n plan.Node) []plan.SortKey {
 	switch n := n.(type) {
@@ -90,7 +79,7 @@ func (s *subquery) order(n plan.Node) []plan.SortKey {
 		return slices.Clone(n.Keys)
 	case *plan.Project:
 		keys := s.order(n.Input)
-		expose(n, rel.Map(keys, func(key plan.SortKey) expr.Column { return key.Expr.AsColumn() }))
+		rel.Expose(n, rel.Map(keys, func(key plan.SortKey) expr.Column { return key.Expr.AsColumn() }))
 		return keys
 	case *plan.Filter, *plan.Limit, *plan.Generate, *plan.Hint:
 		return s.order(*n.Inputs()[0])

@@ -65,7 +65,7 @@ func (d domain) push(place *plan.Node) (value []expr.Column) {
 		value = d.pushBelow(n)
 	case *plan.Project:
 		value = d.pushBelow(n)
-		expose(n, value)
+		rel.Expose(n, value)
 	case *plan.Window:
 		value = d.pushBelow(n)
 		n.PartitionBy = append(expr.Refs(value), n.PartitionBy...)

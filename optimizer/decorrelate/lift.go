@@ -72,7 +72,7 @@ func (s *subquery) lift(place *plan.Node) (terms []*expr.Expr) {
 		return append(terms, own...)
 	case *plan.Project:
 		terms = s.lift(&n.Input)
-		expose(n, rel.Output(n.Input).Pick(expr.FreeColumns(terms...)))
+		rel.Expose(n, rel.Output(n.Input).Pick(expr.FreeColumns(terms...)))
 	case *plan.Aggregate:
 		terms = s.lift(&n.Input)
 		for i, term := range terms {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -25,6 +26,8 @@ type Column struct {
 	// origin numbers the scan that makes the column, which gives originRows; or it is 0.
 	origin     int
 	originRows float64
+	// unplaced says that the values are few, and that nothing tells where in the range they lie.
+	unplaced bool
 }
 
 // Column describes the values of e over x's rows.
@@ -34,6 +37,11 @@ func (x *Estimate) Column(e *expr.Expr) Column {
 	c.Domain = max(c.Domain, c.Distinct)
 	return c
 }
+
+const daysPerYear = 365
+
+// valuesOfField bounds the results of the functions that pick a field of a date or a time.
+var valuesOfField = map[string]float64{"quarter": 4, "month": 12, "day": 31, "dayofweek": 7, "weekday": 7, "hour": 24, "minute": 60}
 
 func (x *Estimate) values(e *expr.Expr) Column {
 	unknown := Column{Distinct: x.Rows, Source: x.Rows}
@@ -50,16 +58,29 @@ func (x *Estimate) values(e *expr.Expr) Column {
 		}
 		return unknown
 	}
-	columns := expr.FreeColumns(e)
-	if len(columns) != 1 || e.IsVolatile() {
+	_, varying := rel.Partition(e.Args, func(arg *expr.Expr) bool { return arg.Op == expr.OpLiteral })
+	if len(varying) != 1 {
+		varying = expr.Refs(expr.FreeColumns(e))
+	}
+	if len(varying) != 1 || e.Op != expr.OpCall || e.Function().Volatile {
 		return unknown
 	}
-	// A function of one column has at most that column's values.
-	c := x.Column(columns[0].Ref())
-	c.Distinct = min(c.Distinct, unknown.Distinct)
-	if !e.Is(expr.Cast) || !e.Type.IsNumeric() || !columns[0].Type.IsNumeric() {
-		c.Ranged = false
+	// A function of one value has at most as many results as that has values.
+	arg := varying[0]
+	c := x.Column(arg)
+	most := valuesOfField[e.Name]
+	switch {
+	case e.Type.Kind == types.KindBoolean:
+		most = unknown.Distinct
+	case e.Is("year") && c.Ranged && arg.Type.Kind == types.KindDate:
+		most = (c.Max-c.Min)/daysPerYear + 1
+	case (e.Is("%") || e.Is("pmod")) && e.Type.IsIntegral() && e.Args[1].Op == expr.OpLiteral:
+		most = float64(e.Args[1].Value.Int)
 	}
+	if most > 0 {
+		c.Distinct, c.Domain = min(c.Distinct, most), min(c.Domain, most)
+	}
+	c.Ranged = c.Ranged && e.Is(expr.Cast) && e.Type.IsNumeric() && arg.Type.IsNumeric()
 	return c
 }
 

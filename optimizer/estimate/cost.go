@@ -2,16 +2,20 @@ package estimate
 
 import (
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
 // Costs are in about nanoseconds of one core.
 const (
-	scanCost  = 0.3 // for each byte that a scan gives
-	copyCost  = 0.3 // for each byte that is stored
-	sortCost  = 30  // for each row
-	buildCost = 6   // for each row of a hash table
-	pairCost  = 2   // for each pair of rows that a join looks at
+	scanCost      = 0.3 // for each byte that a scan gives
+	copyCost      = 0.3 // for each byte that is stored
+	sortCost      = 30  // for each row
+	buildCost     = 6   // for each row of a hash table
+	pairCost      = 2   // for each pair of rows that a join looks at
+	callCost      = 1.5 // for each row of each call
+	keyCost       = 1   // for each row of each grouping key, and more for a string
+	stringKeyCost = 6
 	// FilterCost is what a runtime filter takes for each row.
 	FilterCost = 1
 
@@ -59,11 +63,28 @@ func (m *Match) ProbeCost(rows float64) float64 {
 // Cost returns the cost of a join, apart from the columns that it holds.
 func (m *Match) Cost() float64 { return BuildCost(m.Right.Rows, 0) + m.ProbeCost(m.Left.Rows) }
 
-// GroupCost returns the cost of putting rows into groups by keys.
-func GroupCost(rows, groups float64, keys []*expr.Expr) float64 {
-	var width float64
+// GroupCost returns the cost of finding one row's group among groups.
+func GroupCost(groups float64, keys []*expr.Expr) float64 {
+	cost := lookUpCost(groups)
 	for _, key := range keys {
-		width += typeWidth(key.Type)
+		if cost += keyCost; key.Type.Physical() >= types.Views {
+			cost += stringKeyCost
+		}
 	}
-	return rows*(2*lookUpCost(groups)+width*copyCost/2) + BuildCost(groups, width)
+	return cost
+}
+
+// CallCost returns the cost of adding one row to a group's calls.
+func CallCost(calls []plan.AggregateCall) (cost float64) {
+	count := func(e *expr.Expr) bool {
+		if e.Op == expr.OpCall {
+			cost += callCost
+		}
+		return false
+	}
+	for _, call := range calls {
+		call.Call.Any(count)
+		call.Filter.Any(count)
+	}
+	return cost
 }

@@ -156,7 +156,8 @@ func (e *Estimator) aggregate(n *plan.Aggregate) Estimate {
 		}
 	}
 	ofKeys := input.bound(n.Keys)
-	return Estimate{groups, input.Cost + GroupCost(input.Rows, groups, keys), func(id expr.ColumnID) (Column, bool) {
+	cost := input.Cost + input.Rows*(GroupCost(groups, keys)+CallCost(n.Calls)) + BuildCost(groups, Width(n.Columns()))
+	return Estimate{groups, cost, func(id expr.ColumnID) (Column, bool) {
 		column, ok := ofKeys(id)
 		column.Source = groups
 		return column, ok

@@ -29,19 +29,26 @@ func NewMatch(leftRows, rightRows float64) Match {
 	return Match{Left: Side{leftRows, 1}, Right: Side{rightRows, 1}, Residual: 1, eligible: 1, domain: 1, largest: 1}
 }
 
-// overlap returns l and r within each other's range, and the shares of their rows that are.
-func overlap(l, r *Column) (left, right Column, leftShare, rightShare float64) {
+// facing returns c within the range of other, and the share of its rows that can then match.
+func (c *Column) facing(other *Column, rows float64) (Column, float64) {
 	// Ranges that do not meet are more likely stale than true.
-	if left, right, leftShare, rightShare = *l, *r, 1, 1; l.Ranged && r.Ranged && l.Min <= r.Max && r.Min <= l.Max {
-		left, leftShare = l.clipped(r.Min, r.Max)
-		right, rightShare = r.clipped(l.Min, l.Max)
+	if !c.Ranged || !other.Ranged || c.Min > other.Max || other.Min > c.Max {
+		return *c, 1 - c.Nulls
 	}
-	return left, right, leftShare * (1 - l.Nulls), rightShare * (1 - r.Nulls)
+	inside, share := c.clipped(other.Min, other.Max)
+	// Values that something unknown has picked are taken to lie where they can match, as far as they fit.
+	if c.unplaced || rows < c.originRows/2 {
+		count := min(c.Distinct, rows)
+		share = max(share, min(1, inside.Domain/count))
+		inside.Distinct = count * share
+	}
+	return inside, share * (1 - c.Nulls)
 }
 
 // Add takes in the equality of a left and a right column.
 func (m *Match) Add(l, r *Column) {
-	left, right, leftShare, rightShare := overlap(l, r)
+	left, leftShare := l.facing(r, m.Left.Rows)
+	right, rightShare := r.facing(l, m.Right.Rows)
 	domain := max(left.Domain, right.Domain, 1)
 	m.Keys++
 	m.eligible *= leftShare * rightShare
@@ -52,7 +59,8 @@ func (m *Match) Add(l, r *Column) {
 
 // Meet describes two columns after they have been joined as equal.
 func Meet(l, r *Column) Column {
-	left, right, _, _ := overlap(l, r)
+	left, _ := l.facing(r, maxRows)
+	right, _ := r.facing(l, maxRows)
 	met := left
 	if right.Distinct < left.Distinct {
 		met = right

@@ -55,12 +55,11 @@ func (e *Estimator) scan(n *plan.Scan, filter *expr.Expr) Estimate {
 			return c
 		}
 		if hits < minHits && size < rows {
-			// The few values are taken to be ones that other tables hold.
-			c.Domain, c.Ranged = c.Distinct, false
+			c.unplaced = true
 		} else if lo, hi, ok := e.sampledRange(n.Table, n.Ordinals[at], sample.passed); ok && c.within(lo, hi) < 0.5 {
 			distinct := c.Distinct
 			c, _ = c.clipped(lo, hi)
-			c.Distinct = distinct
+			c.Distinct = min(distinct, c.Domain)
 		}
 		return c
 	})}

@@ -37,6 +37,17 @@ func AsProject(n plan.Node) *plan.Project {
 	return Project(n, Pass(n.Columns()))
 }
 
+// Expose makes a Project pass on columns of its input.
+func Expose(p *plan.Project, columns []expr.Column) {
+	given := Output(p)
+	for _, c := range columns {
+		if !given.Has(c.ID) {
+			given.Add(c.ID)
+			p.Bindings = append(p.Bindings, plan.Binding{Column: c, Expr: c.Ref()})
+		}
+	}
+}
+
 // Pass returns bindings that pass columns on.
 func Pass(columns []expr.Column) []plan.Binding { return Rename(columns, columns) }
 

@@ -82,12 +82,13 @@ const maxInlined = 256
 
 // through returns the terms that can be said over the input of bindings, said that way, and the others.
 func through(bindings []plan.Binding, terms []*expr.Expr) (moved, kept []*expr.Expr) {
-	if len(terms) == 0 {
-		return nil, nil
+	// A volatile expression's values depend on which rows it sees.
+	if len(terms) == 0 || slices.ContainsFunc(bindings, func(b plan.Binding) bool { return b.Expr.IsVolatile() }) {
+		return nil, terms
 	}
 	var known rel.Set
 	for _, b := range bindings {
-		if !larger(b.Expr, maxInlined) && !b.Expr.IsVolatile() {
+		if !larger(b.Expr, maxInlined) {
 			known.Add(b.Column.ID)
 		}
 	}
@@ -157,12 +158,19 @@ func pushJoin(n *plan.Join, terms []*expr.Expr) plan.Node {
 	return rel.Filter(n, rel.WithoutRepeats(terms)...)
 }
 
-// FilterScans hands each scan the filter above it.
+// FilterScans hands each scan the filter above it. An OR over several columns
+// also gives a term for each, by which the scan can prune, and skip reading the others.
 func FilterScans(_ *rel.Context, root *plan.Node) {
 	rel.Up(root, func(n plan.Node) plan.Node {
 		if filter, ok := n.(*plan.Filter); ok && !filter.Condition.IsVolatile() {
 			if scan, ok := filter.Input.(*plan.Scan); ok {
-				scan.Filter = rel.Both(scan.Filter, filter.Condition)
+				terms := rel.Both(scan.Filter, filter.Condition).Conjuncts()
+				for _, term := range terms {
+					if term.Is(expr.Or) && len(expr.FreeColumns(term)) > 1 {
+						terms = append(terms, ImpliedByColumn(term)...)
+					}
+				}
+				scan.Filter = expr.Conjunction(rel.WithoutRepeats(terms)...)
 				return scan
 			}
 		}

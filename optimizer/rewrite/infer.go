@@ -162,8 +162,8 @@ func withImplied(condition *expr.Expr, inputs ...plan.Node) *expr.Expr {
 		}
 		columns := rel.Output(n)
 		for _, term := range disjunctions {
-			if implied := Implied(term, columns); implied != nil && !columns.Covers(term) && columns.Touches(implied) {
-				condition = rel.Both(condition, implied)
+			if own := implied(term, columns); own != nil && !columns.Covers(term) && columns.Touches(own) {
+				condition = rel.Both(condition, own)
 			}
 		}
 	}
@@ -175,15 +175,27 @@ func withImplied(condition *expr.Expr, inputs ...plan.Node) *expr.Expr {
 	return condition
 }
 
-// Implied returns a condition over columns alone, safe on any row, that holds wherever e does; or nil.
-func Implied(e *expr.Expr, columns rel.Set) *expr.Expr {
+// maxImpliedColumns bounds the columns for which a condition is searched.
+const maxImpliedColumns = 16
+
+// ImpliedByColumn returns terms, each about one column and safe on any row, that hold wherever e does.
+func ImpliedByColumn(e *expr.Expr) (terms []*expr.Expr) {
+	columns := expr.FreeColumns(e)
+	for _, column := range columns[:min(len(columns), maxImpliedColumns)] {
+		terms = append(terms, implied(e, rel.SetOf(column)).Conjuncts()...)
+	}
+	return terms
+}
+
+// implied returns a condition over columns alone, safe on any row, that holds wherever e does; or nil.
+func implied(e *expr.Expr, columns rel.Set) *expr.Expr {
 	if e == nil || columns.Covers(e) && rel.Movable(e) {
 		return e
 	}
 	if !e.Is(expr.And) && !e.Is(expr.Or) {
 		return nil
 	}
-	parts := rel.Map(e.Args, func(arg *expr.Expr) *expr.Expr { return Implied(arg, columns) })
+	parts := rel.Map(e.Args, func(arg *expr.Expr) *expr.Expr { return implied(arg, columns) })
 	if e.Is(expr.And) {
 		return expr.Conjunction(slices.DeleteFunc(parts, func(part *expr.Expr) bool { return part == nil })...)
 	}

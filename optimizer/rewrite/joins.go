@@ -62,14 +62,14 @@ func narrowJoin(n *plan.Join, rejected rel.Set) {
 }
 
 // SimplifyJoins gives each join the plainest kind that serves.
-func SimplifyJoins(_ *rel.Context, root *plan.Node) {
+func SimplifyJoins(c *rel.Context, root *plan.Node) {
 	rel.Up(root, func(n plan.Node) plan.Node {
 		switch n := n.(type) {
 		case *plan.Join:
 			simplifyScalarSubquery(n)
 		case *plan.Filter:
 			if join, ok := n.Input.(*plan.Join); ok {
-				return filterByJoin(n, join)
+				return filterByJoin(c, n, join)
 			}
 		}
 		return n
@@ -94,7 +94,7 @@ func simplifyScalarSubquery(n *plan.Join) {
 
 // filterByJoin turns a join into a semi or an anti join, if filter keeps only
 // its rows with a match or only those without.
-func filterByJoin(filter *plan.Filter, join *plan.Join) plan.Node {
+func filterByJoin(c *rel.Context, filter *plan.Filter, join *plan.Join) plan.Node {
 	terms := filter.Condition.Conjuncts()
 	for i, term := range terms {
 		var known []plan.Binding
@@ -107,7 +107,10 @@ func filterByJoin(filter *plan.Filter, join *plan.Join) plan.Node {
 			known = []plan.Binding{{Column: join.Mark, Expr: expr.Bool(false)}}
 		case join.Kind == plan.LeftJoin && term.Is(expr.IsNull) && term.Args[0].Op == expr.OpColumn &&
 			rel.RejectsNull(join.Condition).Intersect(rel.Output(join.Right)).Has(term.Args[0].Column):
-			join.Kind, known = plan.AntiJoin, rel.Nulls(join.Right.Columns())
+			// The right columns' IDs go to the NULLs that stand in for them.
+			padding := join.Right.Columns()
+			join.Kind, join.Right, known = plan.AntiJoin, c.Duplicate(join.Right), rel.Nulls(padding)
+			rel.Replacing(padding, join.Right.Columns()).ApplyTo(join)
 		default:
 			continue
 		}

@@ -47,6 +47,36 @@ func keepFirst(n plan.Node, count int64) bool {
 	return false
 }
 
+// ProjectAfterTop computes what a top-N does not sort by only for the rows that it keeps.
+func ProjectAfterTop(_ *rel.Context, root *plan.Node) {
+	rel.Up(root, func(n plan.Node) plan.Node {
+		sort, ok := n.(*plan.Sort)
+		if !ok || sort.Top == 0 {
+			return n
+		}
+		project, ok := sort.Input.(*plan.Project)
+		if !ok {
+			return n
+		}
+		output, keys := rel.Pass(project.Columns()), rel.Uses(rel.Map(sort.Keys, func(k plan.SortKey) *expr.Expr { return k.Expr })...)
+		var early []plan.Binding
+		var late []*expr.Expr
+		for i, b := range project.Bindings {
+			if b.Expr.Op != expr.OpCall || keys.Has(b.Column.ID) || b.Expr.IsVolatile() {
+				early = append(early, b)
+			} else {
+				output[i], late = b, append(late, b.Expr)
+			}
+		}
+		if len(late) == 0 {
+			return n
+		}
+		project.Bindings = early
+		rel.Expose(project, expr.FreeColumns(late...))
+		return rel.Project(sort, output)
+	})
+}
+
 // RemoveSorts takes out the sorts whose order nothing can observe.
 func RemoveSorts(_ *rel.Context, root *plan.Node) { removeSorts(root, true) }
 

@@ -140,9 +140,6 @@ func filtered(definition plan.Node, all []reader) plan.Node {
 		return rel.Replacing(r.scan.Output, r.sources(definition)).Apply(r.filter)
 	})...)
 	// A term for each column can go further down than one for all.
-	var terms []*expr.Expr
-	for _, column := range rel.Output(definition).Pick(expr.FreeColumns(either)) {
-		terms = append(terms, rewrite.Implied(either, rel.SetOf(column)).Conjuncts()...)
-	}
+	terms, _ := rel.Partition(rewrite.ImpliedByColumn(either), rel.Output(definition).Covers)
 	return rel.Filter(definition, terms...)
 }
