@@ -7,6 +7,7 @@ import (
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/simd"
@@ -21,6 +22,8 @@ type term struct {
 	columns []int
 	// ordered marks a condition that must see only rows that passed those written before it.
 	ordered, volatile bool
+	// dropsNulls marks a term on one column that no NULL passes.
+	dropsNulls bool
 }
 
 // termsOf returns the node's conditions in their written order, with those on
@@ -41,6 +44,9 @@ func termsOf(op *operators.Context, node *plan.Scan) (terms []*term) {
 		if set, ok := op.KeyFilters.Get(filter.ID); ok && column >= 0 {
 			terms = append(terms, &term{keys: set, inputs: node.Output[column : column+1], columns: []int{column}})
 		}
+	}
+	for _, t := range terms {
+		t.dropsNulls = len(t.columns) == 1 && !t.judge(func(int) source.Summary { return source.Summary{OnlyNulls: true} }).mayPass()
 	}
 	return terms
 }
@@ -73,8 +79,7 @@ func (f *filter) test(a *vector.Arena) ([]uint32, error) {
 	if f.keys == nil {
 		return f.predicate.Select(a, &f.batch)
 	}
-	rows := memory.Make[uint32](a, f.batch.Len)
-	return rows[:simd.SelectTrue(rows, f.keys.Test(a, f.batch.Columns[0]))], nil
+	return f.keys.Select(a, f.batch.Columns[0]), nil
 }
 
 // testDictionary tests each entry of the column's dictionary, if there are fewer
@@ -116,7 +121,9 @@ func (f *filter) apply(a *vector.Arena, w *window) (err error) {
 	} else if passed, err = f.test(a); err != nil {
 		return err
 	}
-	w.keep(a, passed)
+	if w.keep(a, passed); f.dropsNulls {
+		w.columns[f.columns[0]].noNulls = true
+	}
 	return nil
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/storage"
 	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/types"
 )
 
 const (
@@ -148,19 +147,11 @@ func (s *scanner) windowRows() int {
 	return max(s.batchRows, int(wanted)&^63)
 }
 
-func (s *scanner) emitWindow(d *operators.Driver, emit operators.Emit) error {
+func (s *scanner) emitWindow(d *operators.Driver, emit operators.Emit) (err error) {
 	for i, column := range s.outputs {
-		v, err := s.window.read(d.Arena, column, false)
-		if err != nil {
+		if s.batch.Columns[i], err = s.window.output(d.Arena, column); err != nil {
 			return err
 		}
-		// Codes are worth keeping only for strings, and only into a dictionary that outlasts the batch.
-		if v.Form == vector.Dictionary && (v.Physical != types.Views || v.Base.Identity == 0) {
-			if v = vector.FlattenNarrow(d.Arena, v); v.Valid.CountValid(v.Len) == v.Len {
-				v.Valid = nil
-			}
-		}
-		s.batch.Columns[i] = v
 	}
 	n := s.window.left
 	if s.batch.Len = n; n <= s.batchRows {

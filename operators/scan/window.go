@@ -5,6 +5,7 @@ import (
 	"github.com/spillway-sql/spillway/storage"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
+	"github.com/spillway-sql/spillway/vector/types"
 )
 
 // window is the reader's current rows, as filters narrow them down.
@@ -22,6 +23,8 @@ type window struct {
 type windowColumn struct {
 	vector *vector.Vector
 	steps  int
+	// noNulls is set once a filter has dropped its NULLs.
+	noNulls bool
 }
 
 func (w *window) reset(n int) {
@@ -37,8 +40,26 @@ func (w *window) read(a *vector.Arena, column int, coded bool) (v *vector.Vector
 	} else if v = c.vector; c.steps < len(w.steps) {
 		v = vector.Select(a, v, w.since(a, c.steps))
 	}
-	*c = windowColumn{v, len(w.steps)}
+	c.vector, c.steps = v, len(w.steps)
 	return v, err
+}
+
+// output returns a column at the rows that are left, in the form that operators work on best.
+func (w *window) output(a *vector.Arena, column int) (*vector.Vector, error) {
+	v, err := w.read(a, column, false)
+	// Codes are worth keeping only for strings, and only into a dictionary that outlasts the batch.
+	if err != nil || v.Form != vector.Dictionary || v.Physical == types.Views && v.Base.Identity != 0 {
+		return v, err
+	}
+	if w.columns[column].noNulls {
+		base := a.Wrap(*v.Base)
+		base.Valid = nil
+		v = vector.Select(a, base, v.Codes)
+	}
+	if v = vector.FlattenNarrow(a, v); v.Valid.CountValid(v.Len) == v.Len {
+		v.Valid = nil
+	}
+	return v, nil
 }
 
 // since returns the positions of the rows that are left among those left after so many steps.

@@ -185,7 +185,9 @@ func (c *column) readInPage(a *vector.Arena, start, n int, rows []uint32, coded 
 	if c.hasNulls {
 		skipped, present = countBits(c.valid, c.done, start), countBits(c.valid, start, start+n)
 	}
-	if present < n {
+	if present < n && start%64 == 0 {
+		valid = c.valid[start/64:][:vector.Words(n)]
+	} else if present < n {
 		valid = memory.Make[uint64](a, vector.Words(n))
 		vector.CopyBits(valid, 0, c.valid, start, n)
 	}
@@ -299,6 +301,9 @@ func spreadAs[T any](v, dense *vector.Vector) {
 func detached(a *vector.Arena, v *vector.Vector) *vector.Vector {
 	if v.Form != vector.Flat {
 		return v
+	}
+	if v.Valid != nil {
+		v.Valid = append(memory.Make[uint64](a, len(v.Valid))[:0], v.Valid...)
 	}
 	if v.Data = append(a.Alloc(len(v.Data))[:0], v.Data...); v.Physical == types.Views {
 		views := vector.Values[vector.View](v)

@@ -29,9 +29,14 @@ type hybrid struct {
 
 // nextRun starts a run, which may be empty.
 func (h *hybrid) nextRun() error {
-	header, n := binary.Uvarint(h.rest)
-	if n <= 0 || header > math.MaxUint32 {
+	if len(h.rest) == 0 {
 		return errPageCutShort
+	}
+	header, n := uint64(h.rest[0]), 1
+	if header >= 0x80 {
+		if header, n = binary.Uvarint(h.rest); n <= 0 || header > math.MaxUint32 {
+			return errPageCutShort
+		}
 	}
 	rest, count := h.rest[n:], int(header>>1)
 	if header&1 == 0 {
@@ -134,31 +139,33 @@ func (l levelData) allOnes(n int) bool {
 	return l.encoding == format.RLE && h.nextRun() == nil && h.packed == nil && h.value == 1 && h.left >= n
 }
 
-// decodeBits writes n levels of one bit to dst.
+// decodeBits writes n levels of one bit to dst, which has slack after it.
 func (l levelData) decodeBits(dst vector.Bitmap, n int) error {
-	clear(dst)
-	bytes := memory.Bytes(dst)
 	if l.encoding == format.BitPacked {
 		for i, b := range l.bytes {
-			bytes[i] = bits.Reverse8(b)
+			memory.Bytes(dst)[i] = bits.Reverse8(b)
 		}
 		return nil
 	}
-	h := hybrid{rest: l.bytes, width: 1}
-	for done := 0; done < n; done += h.left {
+	h, dst := hybrid{rest: l.bytes, width: 1}, dst[:len(dst)+1]
+	for done := uint(0); done < uint(n); {
 		if err := h.nextRun(); err != nil {
 			return err
 		}
-		switch count := min(h.left, n-done); {
-		case h.packed != nil && done%8 == 0:
-			copy(bytes[done/8:], h.packed)
-		case h.packed != nil:
-			vector.CopyBits(dst, done, memory.Cast[uint64](h.packed[:len(h.packed)+8]), 0, count)
-		case h.value == 1:
-			vector.CopyBits(dst, done, nil, 0, count)
-		case h.value > 1:
+		if h.packed == nil && h.value > 1 {
 			return errBadLevel
 		}
+		// Whole words are written. What lies past the run's end is replaced by the next.
+		count, w, shift := uint(min(h.left, n-int(done))), done/64, done%64
+		carry, word := dst[w]&(1<<shift-1), -uint64(h.value)
+		for i := uint(0); i < count; i += 64 {
+			if h.packed != nil {
+				word = binary.LittleEndian.Uint64(wordAt(h.packed, int(i/8))[:])
+			}
+			dst[w], carry = carry|word<<shift, word>>1>>(63-shift)
+			w++
+		}
+		dst[w], done = carry, done+count
 	}
 	return nil
 }

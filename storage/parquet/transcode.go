@@ -30,6 +30,7 @@ func (c *column) openValues(a *vector.Arena, encoding format.Encoding, src []byt
 			return errors.New("the width of dictionary codes is damaged")
 		}
 		c.values.coded, c.values.codes = true, hybrid{rest: src[1:], width: uint(src[0])}
+		c.values.repeats = 10*8*len(src) < 9*n*int(src[0])
 		return nil
 	case physical == format.Boolean && (encoding == format.Plain || encoding == format.RLE):
 		err = c.unpackBooleans(a, encoding, src, n)
@@ -62,7 +63,7 @@ func (c *column) transcode(size int) []byte {
 
 func (c *column) unpackBooleans(a *vector.Arena, encoding format.Encoding, src []byte, n int) error {
 	if encoding == format.RLE && len(src) >= 4 {
-		bitmap := memory.Make[uint64](a, vector.Words(n))
+		bitmap := memory.Make[uint64](a, vector.Words(n)+1)[:vector.Words(n)]
 		if err := (levelData{src[4:], encoding}).decodeBits(bitmap, n); err != nil {
 			return err
 		}

@@ -21,7 +21,9 @@ const sparseShare = 12
 type values struct {
 	coded bool
 	codes hybrid
-	plain []byte
+	// repeats marks codes with many repeated runs, which the unpacking kernel passes over fastest.
+	repeats bool
+	plain   []byte
 	// width is the size of a plain value, or 0 if each follows its length.
 	width int
 }
@@ -40,7 +42,7 @@ func (v *values) skip(n int) (err error) {
 
 // readCodes returns codes that are all below limit.
 func (v *values) readCodes(a *vector.Arena, n int, picks []uint32, limit int) (codes []uint32, err error) {
-	if picks != nil && len(picks)*sparseShare < n {
+	if picks != nil && len(picks)*sparseShare < n && !v.repeats {
 		codes = memory.Make[uint32](a, len(picks))
 		err = v.codes.pick(codes, picks, n)
 	} else {

@@ -207,6 +207,76 @@ loop:
 	VZEROUPPER
 	RET
 
+// func rankAVX2(ranks *uint32, valid *uint64, before *uint32, rows *uint32, n int) (count int, picked uint64)
+// Requires: AVX, BMI2, POPCNT
+TEXT ·rankAVX2(SB), NOSPLIT, $0-56
+	MOVQ ranks+0(FP), AX
+	MOVQ valid+8(FP), CX
+	MOVQ before+16(FP), DX
+	MOVQ rows+24(FP), BX
+	MOVQ n+32(FP), SI
+	XORL DI, DI
+	XORL R8, R8
+	XORL R9, R9
+
+loop:
+	MOVL    (BX)(R9*4), R10
+	MOVL    R10, R11
+	SHRL    $0x06, R11
+	MOVQ    (CX)(R11*8), R12
+	ANDL    $0x3f, R10
+	BZHIQ   R10, R12, R13
+	POPCNTQ R13, R13
+	ADDL    (DX)(R11*4), R13
+	MOVL    R13, (AX)(DI*4)
+	SHRXQ   R10, R12, R12
+	ANDL    $0x01, R12
+	ADDQ    R12, DI
+	SHLXQ   R9, R12, R12
+	ORQ     R12, R8
+	INCQ    R9
+	CMPQ    R9, SI
+	JB      loop
+	MOVQ    DI, count+40(FP)
+	MOVQ    R8, picked+48(FP)
+	VZEROUPPER
+	RET
+
+// func offsetsAVX2(dst *uint32, src *int64, n int, lo int64, outside uint64)
+// Requires: AVX, AVX2
+TEXT ·offsetsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+	MOVQ         lo+24(FP), BX
+	MOVQ         outside+32(FP), SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	XORL         SI, SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Y2
+	XORL         SI, SI
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+
+loop:
+	VMOVDQU   (CX)(SI*8), Y3
+	VMOVDQU   32(CX)(SI*8), Y4
+	VPSUBQ    Y0, Y3, Y3
+	VPSUBQ    Y0, Y4, Y4
+	VSHUFPS   $0x88, Y4, Y3, Y5
+	VSHUFPS   $0xdd, Y4, Y3, Y3
+	VPMINUD   Y1, Y5, Y5
+	VPCMPEQD  Y2, Y3, Y3
+	VBLENDVPS Y3, Y5, Y1, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VMOVDQU   Y5, (AX)(SI*4)
+	ADDQ      $0x08, SI
+	CMPQ      SI, DX
+	JB        loop
+	VZEROUPPER
+	RET
+
 // func gatherBitsFewAVX2(dst *uint64, bitmap *uint64, rows *uint32, n int)
 // Requires: AVX, AVX2
 TEXT ·gatherBitsFewAVX2(SB), NOSPLIT, $0-32
@@ -276,7 +346,7 @@ loop:
 
 // func gatherBitsManyAVX2(dst *uint64, bitmap *uint64, rows *uint32, n int)
 // Requires: AVX, AVX2
-TEXT ·gatherBitsManyAVX2(SB), NOSPLIT, $0-32
+TEXT ·gatherBitsManyAVX2(SB), NOSPLIT, $32-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         bitmap+8(FP), CX
 	MOVQ         rows+16(FP), DX
@@ -286,26 +356,46 @@ TEXT ·gatherBitsManyAVX2(SB), NOSPLIT, $0-32
 	VPBROADCASTD X0, Y0
 
 loop:
-	VMOVDQU    (DX), Y1
-	VPSRLD     $0x05, Y1, Y2
-	VPXOR      Y3, Y3, Y3
-	VPCMPEQD   Y2, Y2, Y4
-	VPGATHERDD Y4, (CX)(Y2*4), Y3
-	VPTEST     Y4, Y2
-	VPANDN     Y0, Y1, Y1
-	VPSLLVD    Y1, Y3, Y3
-	VMOVMSKPS  Y3, SI
-	MOVB       SI, (AX)
-	INCQ       AX
-	ADDQ       $0x20, DX
-	SUBQ       $0x08, BX
-	JG         loop
+	VMOVDQU      (DX), Y1
+	VPSRLD       $0x05, Y1, Y2
+	VMOVDQU      Y2, (SP)
+	MOVL         (SP), SI
+	VPBROADCASTD (CX)(SI*4), Y2
+	MOVL         4(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVL         8(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVL         12(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVL         16(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	MOVL         20(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	MOVL         24(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	MOVL         28(SP), SI
+	VPBROADCASTD (CX)(SI*4), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	VPANDN       Y0, Y1, Y1
+	VPSLLVD      Y1, Y2, Y2
+	VMOVMSKPS    Y2, SI
+	MOVB         SI, (AX)
+	INCQ         AX
+	ADDQ         $0x20, DX
+	SUBQ         $0x08, BX
+	JG           loop
 	VZEROUPPER
 	RET
 
 // func selectCodesManyAVX2(dst *uint32, bitmap *uint64, rows *uint32, n int, setBits *[256]uint64) int
 // Requires: AVX, AVX2, POPCNT
-TEXT ·selectCodesManyAVX2(SB), NOSPLIT, $0-48
+TEXT ·selectCodesManyAVX2(SB), NOSPLIT, $32-48
 	MOVQ         dst+0(FP), AX
 	MOVQ         bitmap+8(FP), CX
 	MOVQ         rows+16(FP), DX
@@ -323,25 +413,45 @@ TEXT ·selectCodesManyAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTD X2, Y2
 
 loop:
-	VMOVDQU    (DX), Y3
-	VPSRLD     $0x05, Y3, Y4
-	VPXOR      Y5, Y5, Y5
-	VPCMPEQD   Y4, Y4, Y6
-	VPGATHERDD Y6, (CX)(Y4*4), Y5
-	VPTEST     Y6, Y4
-	VPANDN     Y2, Y3, Y3
-	VPSLLVD    Y3, Y5, Y5
-	VMOVMSKPS  Y5, R8
-	VPMOVZXBD  (SI)(R8*8), Y3
-	VPADDD     Y0, Y3, Y3
-	VMOVDQU    Y3, (AX)(DI*4)
-	POPCNTQ    R8, R8
-	ADDQ       R8, DI
-	VPADDD     Y1, Y0, Y0
-	ADDQ       $0x20, DX
-	SUBQ       $0x08, BX
-	JG         loop
-	MOVQ       DI, ret+40(FP)
+	VMOVDQU      (DX), Y3
+	VPSRLD       $0x05, Y3, Y4
+	VMOVDQU      Y4, (SP)
+	MOVL         (SP), R8
+	VPBROADCASTD (CX)(R8*4), Y4
+	MOVL         4(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         8(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         12(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	MOVL         16(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x10, Y5, Y4, Y4
+	MOVL         20(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x20, Y5, Y4, Y4
+	MOVL         24(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x40, Y5, Y4, Y4
+	MOVL         28(SP), R8
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x80, Y5, Y4, Y4
+	VPANDN       Y2, Y3, Y3
+	VPSLLVD      Y3, Y4, Y4
+	VMOVMSKPS    Y4, R8
+	VPMOVZXBD    (SI)(R8*8), Y3
+	VPADDD       Y0, Y3, Y3
+	VMOVDQU      Y3, (AX)(DI*4)
+	POPCNTQ      R8, R8
+	ADDQ         R8, DI
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $0x20, DX
+	SUBQ         $0x08, BX
+	JG           loop
+	MOVQ         DI, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -358,45 +468,170 @@ TEXT ·snappyWordsAVX2(SB), NOSPLIT, $0-41
 	SUBQ $0x08, CX
 
 resume:
-	CMPQ  DX, BX
-	JAE   finish
-	CMPQ  DI, CX
-	JGE   finish
-	TESTQ DI, DI
-	JS    general
-	MOVQ  (DX), R8
+	CMPQ         DX, BX
+	JAE          finish
+	CMPQ         DI, CX
+	JGE          finish
+	TESTQ        DI, DI
+	JS           general
+	LEAQ         -32(BX), R8
+	VPBROADCASTD 9744(SI), Y0
+	VPCMPEQB     (DX), Y0, Y1
+	VPMOVMSKB    Y1, R9
+	ORL          $0x22222222, R9
+	INCL         R9
+	JNZ          counted
+	VPBROADCASTQ (AX)(DI*1), Y2
+	VPSRLQ       $0x08, Y2, Y2
+	VPSLLQ       $0x08, Y2, Y2
 
-pair:
-	LEAL    16(R8)(R8*1), R11
-	SHRXQ   R11, R8, R10
-	MOVBLZX R8, R9
-	MOVBLZX R10, R8
-	CMPL    R9, 4096(SI)(R8*4)
+count:
+	CMPQ      DX, R8
+	JA        counted
+	VPMOVZXDQ (DX), Y1
+	VPSLLD    $0x10, Y1, Y1
+	VPSRLD    $0x18, Y1, Y1
+	VPOR      Y2, Y1, Y1
+	VMOVDQU   Y1, 8(AX)(DI*1)
+	VPMOVZXDQ 16(DX), Y1
+	VPSLLD    $0x10, Y1, Y1
+	VPSRLD    $0x18, Y1, Y1
+	VPOR      Y2, Y1, Y1
+	VMOVDQU   Y1, 40(AX)(DI*1)
+	ADDQ      $0x20, DX
+	ADDQ      $0x40, DI
+	CMPQ      DI, CX
+	JGE       finish
+	VPCMPEQB  (DX), Y0, Y1
+	VPMOVMSKB Y1, R9
+	ORL       $0x22222222, R9
+	INCL      R9
+	JNZ       counted
+	JMP       count
+
+counted:
+	MOVQ (DX), R9
+
+pairs:
+	CMPQ    DX, R8
+	JA      nearEnd
+	LEAL    (R9)(R9*1), R12
+	RORXQ   $0x10, R9, R11
+	SHRXQ   R12, R11, R11
+	MOVBLZX R9, R10
+	MOVBLZX R11, R9
+	CMPL    R10, 4096(SI)(R9*4)
 	JNE     general
-	MOVL    5120(SI)(R8*4), R13
-	BEXTRQ  R13, (DX), R13
-	ADDL    6144(SI)(R8*4), R13
-	MOVQ    DI, R12
-	SUBQ    R13, R12
+	MOVL    5120(SI)(R9*4), R14
+	BEXTRQ  R14, (DX), R14
+	ADDL    6144(SI)(R9*4), R14
+	MOVQ    DI, R13
+	SUBQ    R14, R13
 	JB      general
-	MOVQ    7168(SI)(R8*8), R8
-	ANDNQ   1(DX), R8, R13
-	ANDQ    (AX)(R12*1), R8
-	ORQ     R8, R13
-	MOVQ    R13, 8(AX)(DI*1)
+	MOVQ    7168(SI)(R9*8), R9
+	ANDNQ   1(DX), R9, R14
+	ANDQ    (AX)(R13*1), R9
+	ORQ     R9, R14
+	MOVQ    R14, 8(AX)(DI*1)
 	ADDQ    $0x08, DI
-	ANDL    $0x03, R10
-	SUBL    $0x18, R11
-	LEAL    (R11)(R10*8), R11
-	SHRXQ   R11, 4(DX), R8
-	SHRL    $0x02, R9
-	LEAQ    3(DX)(R9*1), DX
+	ANDL    $0x03, R11
+	SUBL    $0x08, R12
+	LEAL    (R12)(R11*8), R12
+	SHRXQ   R12, 4(DX), R9
+	SHRL    $0x02, R10
+	ADDQ    $0x03, DX
 	ADDQ    R10, DX
-	CMPQ    DX, BX
-	JAE     finish
+	ADDQ    R11, DX
+	LEAL    (R9)(R9*1), R12
+	RORXQ   $0x10, R9, R11
+	SHRXQ   R12, R11, R11
+	MOVBLZX R9, R10
+	MOVBLZX R11, R9
+	CMPL    R10, 4096(SI)(R9*4)
+	JNE     general
+	MOVL    5120(SI)(R9*4), R14
+	BEXTRQ  R14, (DX), R14
+	ADDL    6144(SI)(R9*4), R14
+	MOVQ    DI, R13
+	SUBQ    R14, R13
+	JB      general
+	MOVQ    7168(SI)(R9*8), R9
+	ANDNQ   1(DX), R9, R14
+	ANDQ    (AX)(R13*1), R9
+	ORQ     R9, R14
+	MOVQ    R14, 8(AX)(DI*1)
+	ADDQ    $0x08, DI
+	ANDL    $0x03, R11
+	SUBL    $0x08, R12
+	LEAL    (R12)(R11*8), R12
+	SHRXQ   R12, 4(DX), R9
+	SHRL    $0x02, R10
+	ADDQ    $0x03, DX
+	ADDQ    R10, DX
+	ADDQ    R11, DX
+	LEAL    (R9)(R9*1), R12
+	RORXQ   $0x10, R9, R11
+	SHRXQ   R12, R11, R11
+	MOVBLZX R9, R10
+	MOVBLZX R11, R9
+	CMPL    R10, 4096(SI)(R9*4)
+	JNE     general
+	MOVL    5120(SI)(R9*4), R14
+	BEXTRQ  R14, (DX), R14
+	ADDL    6144(SI)(R9*4), R14
+	MOVQ    DI, R13
+	SUBQ    R14, R13
+	JB      general
+	MOVQ    7168(SI)(R9*8), R9
+	ANDNQ   1(DX), R9, R14
+	ANDQ    (AX)(R13*1), R9
+	ORQ     R9, R14
+	MOVQ    R14, 8(AX)(DI*1)
+	ADDQ    $0x08, DI
+	ANDL    $0x03, R11
+	SUBL    $0x08, R12
+	LEAL    (R12)(R11*8), R12
+	SHRXQ   R12, 4(DX), R9
+	SHRL    $0x02, R10
+	ADDQ    $0x03, DX
+	ADDQ    R10, DX
+	ADDQ    R11, DX
+	LEAL    (R9)(R9*1), R12
+	RORXQ   $0x10, R9, R11
+	SHRXQ   R12, R11, R11
+	MOVBLZX R9, R10
+	MOVBLZX R11, R9
+	CMPL    R10, 4096(SI)(R9*4)
+	JNE     general
+	MOVL    5120(SI)(R9*4), R14
+	BEXTRQ  R14, (DX), R14
+	ADDL    6144(SI)(R9*4), R14
+	MOVQ    DI, R13
+	SUBQ    R14, R13
+	JB      general
+	MOVQ    7168(SI)(R9*8), R9
+	ANDNQ   1(DX), R9, R14
+	ANDQ    (AX)(R13*1), R9
+	ORQ     R9, R14
+	MOVQ    R14, 8(AX)(DI*1)
+	ADDQ    $0x08, DI
+	ANDL    $0x03, R11
+	SUBL    $0x08, R12
+	LEAL    (R12)(R11*8), R12
+	SHRXQ   R12, 4(DX), R9
+	SHRL    $0x02, R10
+	ADDQ    $0x03, DX
+	ADDQ    R10, DX
+	ADDQ    R11, DX
 	CMPQ    DI, CX
-	JL      pair
+	JL      pairs
 	JMP     finish
+
+nearEnd:
+	CMPQ DX, BX
+	JAE  finish
+	CMPQ DI, CX
+	JGE  finish
 
 general:
 	LEAQ    8(AX)(DI*1), R11

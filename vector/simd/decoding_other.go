@@ -15,3 +15,5 @@ func selectCodesFewAVX2(*uint32, *uint64, *uint32, int, *[256]uint64) int  { ret
 func selectCodesManyAVX2(*uint32, *uint64, *uint32, int, *[256]uint64) int { return 0 }
 func snappyWordsAVX2(*byte, int, *byte, int, *byte) bool                   { return false }
 func snappyBytesAVX2(*byte, int, *byte, int, *byte) bool                   { return false }
+func offsetsAVX2(*uint32, *int64, int, int64, uint64)                      {}
+func rankAVX2(*uint32, *uint64, *uint32, *uint32, int) (int, uint64)       { return 0, 0 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/klauspost/compress/s2"
 	"pgregory.net/rapid"
 
 	"github.com/spillway-sql/spillway/vector"
@@ -125,4 +126,42 @@ func TestBitLookups(t *testing.T) {
 			t.Fatalf("got %v and %v, want %v and %v", selected, ranks, wantSelected, wantRanks)
 		}
 	})
+}
+
+func TestOffsets(t *testing.T) {
+	checkTwins(t, func(t *rapid.T) {
+		values := columnOf(t, 70, []int64{-1 << 63, -6, -5, 0, 4, 5, 6, 1 << 32, 1<<63 - 1})
+		got := make([]uint32, len(values))
+		simd.Offsets(got, values, -5, 10)
+		for i, value := range values {
+			want := uint32(10)
+			if value >= -5 && value < 5 {
+				want = uint32(value + 5)
+			}
+			if got[i] != want {
+				t.Fatalf("%d gives %d, want %d", value, got[i], want)
+			}
+		}
+	})
+}
+
+func BenchmarkSelectCodes(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 1))
+	passing, codes, rows := roomy[uint64](random, 300, 1<<64-1), roomy[uint32](random, 2048, 300*64), make([]uint32, 2048)
+	for b.Loop() {
+		simd.SelectCodes(rows, codes, passing)
+	}
+}
+
+func BenchmarkDecodeSnappy(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var plain []byte
+	for range 1 << 17 {
+		plain = binary.LittleEndian.AppendUint64(plain, random.Uint64N(10_000_000))
+	}
+	block, dst := slices.Grow(s2.EncodeSnappy(nil, plain), simd.SnappySlack), make([]byte, len(plain), len(plain)+simd.SnappySlack)
+	b.SetBytes(int64(len(plain)))
+	for b.Loop() {
+		simd.DecodeSnappy(dst, block, true)
+	}
 }

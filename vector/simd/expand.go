@@ -50,6 +50,11 @@ func Rank(ranks []uint32, picked, valid []uint64, before, rows []uint32) int {
 	n := uint32(0)
 	for w := 0; len(rows) > 0; w++ {
 		count := min(len(rows), 64)
+		if useAVX2 {
+			added, out := rankAVX2(&ranks[n], &valid[0], &before[0], &rows[0], count)
+			n, picked[w], rows = n+uint32(added), out, rows[count:]
+			continue
+		}
 		var out uint64
 		for i, row := range rows[:count] {
 			upTo := *At(valid, row/64) << (63 - row%64)

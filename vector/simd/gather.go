@@ -64,3 +64,14 @@ func SelectCodes(rows, codes []uint32, passing []uint64) int {
 	}
 	return n
 }
+
+// Offsets sets dst[i] to values[i] - lo, or to outside if that is negative or greater.
+func Offsets(dst []uint32, values []int64, lo int64, outside uint32) {
+	done := vectorRows(len(values))
+	if dst = dst[:len(values)]; done > 0 {
+		offsetsAVX2(&dst[0], &values[0], done, lo, uint64(outside))
+	}
+	for i := done; i < len(values); i++ {
+		dst[i] = uint32(min(uint64(values[i]-lo), uint64(outside)))
+	}
+}

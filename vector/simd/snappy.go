@@ -48,10 +48,13 @@ type snappyTables struct {
 	// pattern repeats a period below 16, and patternStep is the most whole periods in it, in bytes.
 	pattern     [16][32]byte
 	patternStep [16]byte
+
+	// countingPair is a literal of any one byte, and a copy of seven from eight back.
+	countingPair [4]byte
 }
 
 var sharedSnappyTables = sync.OnceValue(func() *snappyTables {
-	t := new(snappyTables)
+	t := &snappyTables{countingPair: [4]byte{0, 0, (7-4)<<2 | 1, 8}}
 	for tag := range uint32(256) {
 		kind, length := tag&3, tag>>2+1
 		if kind == 1 {

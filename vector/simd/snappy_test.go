@@ -40,9 +40,14 @@ func randomBlock(random *rand.Rand) (block, plain []byte) {
 	}
 	literal(1 + random.IntN(10))
 	for range random.IntN(300) {
-		switch n := 1 + random.IntN(5); random.IntN(6) {
+		switch n := 1 + random.IntN(5); random.IntN(8) {
 		case 0:
 			literal(1 + random.IntN(1<<random.IntN(9)))
+		case 2:
+			for i := random.IntN(40); i > 0 && len(plain) >= 8; i-- {
+				block = append(block, 0, byte(i), (7-4)<<2|1, 8)
+				plain = append(append(plain, byte(i)), plain[len(plain)-7:]...)
+			}
 		case 1:
 			repeat(1 + random.IntN(64))
 		default:

@@ -49,14 +49,22 @@ func inRegister(bitmap reg.GPVirtual) func(positions, words reg.VecVirtual) {
 	return func(positions, words reg.VecVirtual) { build.VPERMD(all, positions, words) }
 }
 
+// inMemory loads each word by itself, which on AMD processors beats the gather instruction.
 func inMemory(bitmap reg.GPVirtual) func(positions, words reg.VecVirtual) {
+	spilled := build.AllocLocal(32)
 	return func(positions, words reg.VecVirtual) {
-		mask := build.YMM()
-		build.VPXOR(words, words, words)
-		build.VPCMPEQD(positions, positions, mask)
-		build.VPGATHERDD(mask, indexed(bitmap, positions, 4, 0), words)
-		// This keeps the three in different registers, as the instruction demands.
-		build.VPTEST(mask, positions)
+		build.VMOVDQU(positions, spilled)
+		for lane := range 8 {
+			position, word := build.GP64(), words
+			if lane > 0 {
+				word = build.YMM()
+			}
+			build.MOVL(spilled.Offset(4*lane), position.As32())
+			build.VPBROADCASTD(indexed(bitmap, position, 4, 0), word)
+			if lane > 0 {
+				build.VPBLENDD(operand.U8(1<<lane), word, words, words)
+			}
+		}
 	}
 }
 
@@ -98,4 +106,53 @@ func selectCodes(l bitLookup) {
 		build.VPADDD(step, first, first)
 	})
 	end(count)
+}
+
+// offsets narrows 64-bit values to their distances from lo, or to outside if those are greater.
+func offsets() {
+	p := begin("offsets", "func(dst *uint32, src *int64, n int, lo int64, outside uint64)", "dst", "src", "n", "lo", "outside")
+	lo, outside, none, i := build.YMM(), everyLane(p["outside"]), everyLane(zero()), zero()
+	build.VMOVQ(p["lo"], lo.AsX())
+	build.VPBROADCASTQ(lo.AsX(), lo)
+	build.Label("loop")
+	x, y, low, high := vectorAt(indexed(p["src"], i, 8, 0)), vectorAt(indexed(p["src"], i, 8, 32)), build.YMM(), build.YMM()
+	build.VPSUBQ(lo, x, x)
+	build.VPSUBQ(lo, y, y)
+	build.VSHUFPS(operand.U8(0x88), y, x, low)
+	build.VSHUFPS(operand.U8(0xDD), y, x, high)
+	build.VPMINUD(outside, low, low)
+	build.VPCMPEQD(none, high, high)
+	build.VBLENDVPS(high, low, outside, low)
+	build.VPERMQ(operand.U8(0xD8), low, low)
+	build.VMOVDQU(low, indexed(p["dst"], i, 4, 0))
+	build.ADDQ(operand.U8(8), i)
+	build.CMPQ(i, p["n"])
+	build.JB(label("loop"))
+	end()
+}
+
+// rank handles up to 64 rows, whose bits it returns in picked.
+func rank() {
+	p := begin("rank", "func(ranks *uint32, valid *uint64, before, rows *uint32, n int) (count int, picked uint64)", "ranks", "valid", "before", "rows", "n")
+	count, picked, i := zero(), zero(), zero()
+	build.Label("loop")
+	row, at, word, below := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	build.MOVL(indexed(p["rows"], i, 4, 0), row.As32())
+	build.MOVL(row.As32(), at.As32())
+	build.SHRL(operand.U8(6), at.As32())
+	build.MOVQ(indexed(p["valid"], at, 8, 0), word)
+	build.ANDL(operand.U8(63), row.As32())
+	build.BZHIQ(row, word, below)
+	build.POPCNTQ(below, below)
+	build.ADDL(indexed(p["before"], at, 4, 0), below.As32())
+	build.MOVL(below.As32(), indexed(p["ranks"], count, 4, 0))
+	build.SHRXQ(row, word, word)
+	build.ANDL(operand.U8(1), word.As32())
+	build.ADDQ(word, count)
+	build.SHLXQ(i, word, word)
+	build.ORQ(word, picked)
+	build.INCQ(i)
+	build.CMPQ(i, p["n"])
+	build.JB(label("loop"))
+	end(count, picked)
 }

@@ -14,6 +14,8 @@ func main() {
 	expand("expand32", 8)
 	expand("expand64", 4)
 	widen()
+	rank()
+	offsets()
 	for _, lookup := range []bitLookup{{"Few", inRegister}, {"Many", inMemory}} {
 		gatherBits(lookup)
 		selectCodes(lookup)

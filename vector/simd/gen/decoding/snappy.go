@@ -18,6 +18,7 @@ const (
 	pairCopied     = 7168
 	patternTable   = 9216
 	patternStep    = 9728
+	countingPair   = 9744
 )
 
 // snappy holds the state that a decoder's loops share. The next byte goes to
@@ -61,16 +62,69 @@ func decodeSnappy(name string, fast func(snappy)) {
 	end(ok)
 }
 
-// pairs handles a short literal and a copy that make eight bytes together, as one
-// word. Only shifts lie between one pair's tags and the next's: no load, no branch.
+// pairs handles a short literal and a copy that make eight bytes together, as one word.
 func (s snappy) pairs() {
+	const unrolled = 4
 	build.TESTQ(s.done, s.done)
 	build.JS(label("general"))
+	last := address(mem(s.srcEnd, -8*unrolled))
+	s.counting(last)
 	head := copyOf(mem(s.src, 0))
-	build.Label("pair")
+	build.Label("pairs")
+	build.CMPQ(s.src, last)
+	build.JA(label("nearEnd"))
+	for range unrolled {
+		s.pair(head)
+	}
+	build.CMPQ(s.done, s.size)
+	build.JL(label("pairs"))
+	build.JMP(label("finish"))
+	build.Label("nearEnd")
+	s.finishAtEnd()
+}
+
+// counting handles eight words at a time that differ from the one before only in
+// their lowest byte, as ascending keys do, while src is at most last.
+func (s snappy) counting(last reg.GPVirtual) {
+	tags, v, matches, rest := build.YMM(), build.YMM(), build.GP32(), build.YMM()
+	build.VPBROADCASTD(mem(s.tables, countingPair), tags)
+	test := func() {
+		build.VPCMPEQB(mem(s.src, 0), tags, v)
+		build.VPMOVMSKB(v, matches)
+		build.ORL(operand.U32(0x22222222), matches)
+		build.INCL(matches)
+		build.JNZ(label("counted"))
+	}
+	test()
+	build.VPBROADCASTQ(s.out(-8), rest)
+	build.VPSRLQ(operand.U8(8), rest, rest)
+	build.VPSLLQ(operand.U8(8), rest, rest)
+	build.Label("count")
+	build.CMPQ(s.src, last)
+	build.JA(label("counted"))
+	for half := range 2 {
+		build.VPMOVZXDQ(mem(s.src, 16*half), v)
+		build.VPSLLD(operand.U8(16), v, v)
+		build.VPSRLD(operand.U8(24), v, v)
+		build.VPOR(rest, v, v)
+		build.VMOVDQU(v, s.out(32*half))
+	}
+	build.ADDQ(operand.U8(32), s.src)
+	build.ADDQ(operand.U8(64), s.done)
+	build.CMPQ(s.done, s.size)
+	build.JGE(label("finish"))
+	test()
+	build.JMP(label("count"))
+	build.Label("counted")
+}
+
+// pair decodes the pair that head begins, and sets head to the bytes after it.
+// Only arithmetic lies between the two: no load, no branch.
+func (s snappy) pair(head reg.GPVirtual) {
 	literal, tag, kind, from, shift := build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.GP64()
-	build.LEAL(indexed(head, head, 1, 16), shift.As32())
-	build.SHRXQ(shift, head, kind)
+	build.LEAL(indexed(head, head, 1, 0), shift.As32())
+	build.RORXQ(operand.U8(16), head, kind)
+	build.SHRXQ(shift, kind, kind)
 	build.MOVBLZX(head.As8(), literal.As32())
 	build.MOVBLZX(kind.As8(), tag.As32())
 	build.CMPL(literal.As32(), s.entry(pairLiteral, tag))
@@ -90,19 +144,15 @@ func (s snappy) pairs() {
 	build.MOVQ(word, s.out(0))
 	build.ADDQ(operand.U8(8), s.done)
 
-	// A pair takes at least four bytes. Bytes that the shift loses read as a tag that ends this loop.
+	// A pair takes at least four bytes. Bytes that the shifts lose read as a tag that ends the loop.
 	build.ANDL(operand.U8(3), kind.As32())
-	build.SUBL(operand.U8(24), shift.As32())
+	build.SUBL(operand.U8(8), shift.As32())
 	build.LEAL(indexed(shift, kind, 8, 0), shift.As32())
 	build.SHRXQ(shift, mem(s.src, 4), head)
 	build.SHRL(operand.U8(2), literal.As32())
-	build.LEAQ(indexed(s.src, literal, 1, 3), s.src)
+	build.ADDQ(operand.U8(3), s.src)
+	build.ADDQ(literal, s.src)
 	build.ADDQ(kind, s.src)
-	build.CMPQ(s.src, s.srcEnd)
-	build.JAE(label("finish"))
-	build.CMPQ(s.done, s.size)
-	build.JL(label("pair"))
-	build.JMP(label("finish"))
 }
 
 // offsetOf returns a copy's offset, or 0 for a literal.
