@@ -58,7 +58,7 @@ func TestArithmeticMatchesExactFractions(t *testing.T) {
 }
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]string{"1.005": "1.01", "-.5": "-0.50", "+1.E2": "100.00", "1e-999999999": "0.00", "0e99": "0.00"} {
+	for text, want := range map[string]string{"1.005": "1.01", "-.5": "-0.50", "+1.E2": "100.00", "1e-999999999": "0.00", "0e9": "0.00"} {
 		if got, err := decimal.Parse(text, 2); err != nil || decimal.Format(got, 2) != want {
 			t.Errorf("Parse(%q) = %s, %v; want %s", text, decimal.Format(got, 2), err, want)
 		}

@@ -100,9 +100,7 @@ func Parse(s string, scale int) (Int128, error) {
 	switch {
 	case !digits:
 		return Int128{}, ErrSyntax
-	case kept == 0:
-		return Int128{}, nil
-	case kept+exponent > MaxDigits:
+	case max(kept, 1)+exponent > MaxDigits:
 		return Int128{}, ErrHuge
 	}
 	m, _ = m.scaleUp(exponent + scale)

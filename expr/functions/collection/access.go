@@ -29,7 +29,7 @@ func init() {
 	arrays.Function("array_size(array)", "How many elements array has.", coerce.Returns(types.Int, coerce.Array), size, declare.Safe)
 
 	arrays.Function("array_contains(array, value)", "Whether array has value; NULL if it has not, but has a NULL.",
-		withElement(coerce.Array, coerce.WiderWithoutStrings, 1, coerce.Returns(types.Boolean, coerce.Orderable)), kernel.Rows(contains), declare.Safe)
+		coerce.Then(withElement(coerce.Array, coerce.WiderWithoutStrings, 1, coerce.Returns(types.Boolean, coerce.Orderable)), typed), kernel.Rows(contains), declare.Safe)
 	maps.Function("map_contains_key(map, key)", "Whether map has key.", func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 		keys, err := b.Call("map_keys", args[0])
 		if err != nil {

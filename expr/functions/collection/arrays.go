@@ -42,8 +42,9 @@ func init() {
 			c.AddSpan(c.span(0))
 		}
 	}), declare.Safe, declare.SeesNulls)
+	index := coerce.Where("INT", func(t types.Type) bool { return t.IsIntegral() && t.Kind != types.KindBigInt })
 	arrays.Function("array_insert(array, index, element)", "array with element at index, counting from 1 or, if negative, from the end. NULLs fill any gap.",
-		withValue(2, coerce.Any, coerce.Int, coerce.Any), picking("a-e", insert), declare.SeesNulls)
+		coerce.Then(withValue(2, coerce.Any, coerce.Int, coerce.Any), typed, index, coerce.Any), picking("a-e", insert), declare.SeesNulls)
 	arrays.Function("array_remove(array, value)", "array without the elements that equal value.", withValue(1, coerce.Orderable),
 		keeping("ae", func(c *cursor, row uint32) bool { return c.compare(row, c.itself(1)) != 0 }), declare.Safe)
 	arrays.Function("array_compact(array)", "array without its NULLs.", coerce.ReturnsFirst(coerce.Array),

@@ -214,6 +214,8 @@ func same(t types.Type) types.Type { return t }
 
 func valueType(t types.Type) types.Type { return t.Fields[len(t.Fields)-1].Type }
 
+var typed = coerce.Where("a value with a type", func(t types.Type) bool { return t.Kind != types.KindNull })
+
 func arrayOf(name string, accepts func(types.Type) bool) coerce.Param {
 	return coerce.Where("an array of "+name, func(t types.Type) bool { return t.Kind == types.KindArray && accepts(t.Element()) })
 }

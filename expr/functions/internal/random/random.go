@@ -11,6 +11,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -22,7 +23,10 @@ func Seeded(bind coerce.Bind) coerce.Bind {
 			return bind(b, append(args, NewSeed()))
 		}
 		last := len(args) - 1
-		seed, err := coerce.Constant(b, args[last], "the seed")
+		if !args[last].IsConstant() {
+			return nil, sqlerr.New("SEED_EXPRESSION_IS_UNFOLDABLE", "The seed of `%s` must be a constant.", b.Function.Name)
+		}
+		seed, err := expr.Fold(b.Env, args[last])
 		if err != nil {
 			return nil, err
 		}
