@@ -87,19 +87,15 @@ func (z *Zone) Add(timestamp int64, by Interval) (int64, bool) {
 	return sum, ok && fits
 }
 
-// AddDayTime moves a timestamp by a day-time interval, whose whole days are days on the zone's clocks.
-func (z *Zone) AddDayTime(timestamp, micros int64) (int64, bool) {
-	if len(z.changes) == 0 {
-		return MulAdd(micros, 1, timestamp)
-	}
-	return z.Add(timestamp, Interval{Days: int32(micros / Day), Micros: micros % Day})
-}
-
-// AddPeriods moves a timestamp by count periods.
+// AddPeriods moves a timestamp by count periods. Those shorter than a day are elapsed time.
 func (z *Zone) AddPeriods(timestamp, count int64, p Period) (int64, bool) {
 	amount, ok := MulAdd(count, periodSizes[p], 0)
 	if p < Months {
-		moved, fits := z.AddDayTime(timestamp, amount)
+		by := Interval{Micros: amount}
+		if p >= Days {
+			by = DayTime(amount)
+		}
+		moved, fits := z.Add(timestamp, by)
 		return moved, ok && fits
 	}
 	months, small := narrow(amount)

@@ -17,6 +17,9 @@ type Interval struct {
 	Days, Months int32
 }
 
+// DayTime returns what a day-time interval adds to a timestamp: its whole days are days on the clock.
+func DayTime(micros int64) Interval { return Interval{Days: int32(micros / Day), Micros: micros % Day} }
+
 // IntervalOf returns the interval that a vector stores as bits.
 func IntervalOf(bits decimal.Int128) Interval {
 	return Interval{Micros: int64(bits.Lo), Days: int32(bits.Hi), Months: int32(bits.Hi >> 32)}

@@ -34,6 +34,7 @@ const (
 	prolepticYear = 'u'
 	// legacyLetters are those that Spark 2 knew.
 	legacyLetters = "GyMdkHmsSEDFwWahKzZYuXL"
+	weekLetters   = "YWwuec"
 	anyDigits     = 18
 )
 
@@ -47,7 +48,7 @@ func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 func compilePattern(text string, parsing bool) (*Pattern, error) {
 	items, closed := splitPattern(text)
-	wasValid, depth, hasEra := closed, 0, false
+	wasValid, weekBased, depth, hasEra := true, false, 0, false
 	var refused string
 	for _, it := range items {
 		hasEra = hasEra || it.letter == 'G'
@@ -63,13 +64,14 @@ func compilePattern(text string, parsing bool) (*Pattern, error) {
 			if !it.allowed(parsing) {
 				refused = strings.Repeat(string(it.letter), it.count)
 			}
-			wasValid = wasValid && (!isLetter(it.letter) || strings.IndexByte(legacyLetters, it.letter) >= 0)
+			wasValid = wasValid && (!isLetter(it.letter) || strings.IndexByte(legacyLetters, it.letter) >= 0) && (it.letter != 'X' || it.count <= 3)
+			weekBased = weekBased || strings.IndexByte(weekLetters, it.letter) >= 0
 		}
 	}
 	switch {
 	case !closed:
 		return nil, sqlerr.New("INVALID_DATETIME_PATTERN", "The datetime pattern '%s' has an unclosed quote.", text)
-	case refused != "" && wasValid:
+	case refused != "" && (wasValid || weekBased):
 		return nil, sqlerr.New("INCONSISTENT_BEHAVIOR_CROSS_VERSION", "'%s' in the datetime pattern '%s' has had no meaning here since Spark 3.0.", refused, text)
 	case refused != "":
 		return nil, sqlerr.New("INVALID_DATETIME_PATTERN", "'%s' has no meaning in the datetime pattern '%s'. Put literal text in single quotes.", refused, text)

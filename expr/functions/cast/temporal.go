@@ -212,10 +212,11 @@ func fitsStorage(n int64, t types.Type) bool {
 const microsScale = 6
 
 // exactAs converts n, of the given scale, to the decimal type to.
-func exactAs(r *kernel.Row, n int64, scale int, to types.Type) decimal.Int128 {
+// If it does not fit, it calls fail, which is Row.Invalid or Row.Fail.
+func exactAs(fail func(condition, format string, args ...any), n int64, scale int, to types.Type) decimal.Int128 {
 	x, ok := decimal.Rescale(decimal.FromInt64(n), scale, int(to.Scale))
 	if !ok || !x.Fits(int(to.Precision)) {
-		r.Invalid("NUMERIC_VALUE_OUT_OF_RANGE", "%s does not fit in %s.", decimal.Format(decimal.FromInt64(n), scale), strings.ToUpper(to.String()))
+		fail("NUMERIC_VALUE_OUT_OF_RANGE", "%s does not fit in %s.", decimal.Format(decimal.FromInt64(n), scale), strings.ToUpper(to.String()))
 	}
 	return x
 }
@@ -227,7 +228,7 @@ func timestampToNumber(to types.Type) kernel.Compiler {
 	case types.KindFloat:
 		return kernel.Unary(func(timestamp int64) float32 { return float32(float64(timestamp) / 1e6) })
 	case types.KindDecimal:
-		return storing(to, func(r *kernel.Row, v vector.Value) decimal.Int128 { return exactAs(r, v.Int, microsScale, to) })
+		return storing(to, func(r *kernel.Row, v vector.Value) decimal.Int128 { return exactAs(r.Invalid, v.Int, microsScale, to) })
 	}
 	return storing(to, func(r *kernel.Row, v vector.Value) decimal.Int128 {
 		seconds := calendar.FloorDiv(v.Int, calendar.Second)
@@ -266,9 +267,9 @@ func intervalToNumber(from, to types.Type) kernel.Compiler {
 		count := v.Int / calendar.UnitSize(from.To)
 		switch {
 		case to.Kind == types.KindDecimal && from.To == types.Second:
-			return exactAs(r, v.Int, microsScale, to)
+			return exactAs(r.Fail, v.Int, microsScale, to)
 		case to.Kind == types.KindDecimal:
-			return exactAs(r, count, 0, to)
+			return exactAs(r.Fail, count, 0, to)
 		case !fitsStorage(count, to):
 			r.Fail("CAST_OVERFLOW", tooLargeFor, strings.ToUpper(from.String()), strings.ToUpper(to.String()))
 		}

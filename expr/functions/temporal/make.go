@@ -92,17 +92,12 @@ func makeTimestamp(session *calendar.Zone) kernel.Compiler {
 	zones := zoneMemo()
 	return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) int64 {
 		z, ok := session, true
-		if len(args) > 6 && r.Call.Mode == expr.ANSI {
+		if len(args) > 6 {
 			z, ok = zones.Get(r, kernel.Text(args[6], i))
-		} else if len(args) > 6 {
-			var err error
-			z, err = calendar.LoadZone(kernel.Text(args[6], i))
-			ok = err == nil
 		}
 		hour, minute, micros := intAt(args[3], i), intAt(args[4], i), kernel.At[int64](args[5], i)
 		switch {
 		case !ok:
-			r.Null()
 		case micros > calendar.Minute && micros < calendar.Minute+calendar.Second:
 			r.Invalid("INVALID_FRACTION_OF_SECOND", "Second 60 cannot have a fraction.")
 		case hour < 0 || hour > 23 || minute < 0 || minute > 59 || micros < 0 || micros > calendar.Minute:

@@ -73,6 +73,8 @@ func bindSubtract(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 		return expr.Null(x.Type), nil
 	case isInterval(y):
 		return bindShift(b, x, y, "minus")
+	case !b.Env.Settings.ANSI && (is(y, types.KindString) || is(x, types.KindString) && isTimestamp(y)):
+		return nil, badOperands(b, args)
 	case isTimestamp(x) || isTimestamp(y):
 		t := types.TimestampNTZ
 		if is(x, types.KindTimestamp) || is(y, types.KindTimestamp) {
@@ -142,7 +144,7 @@ func shiftTimestamp(sign int64) func(*calendar.Zone) kernel.Compiler {
 		return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) int64 {
 			by, ok := plusTimes(calendar.Interval{}, intervalAt(args[1], i), sign)
 			if args[1].Type.Kind == types.KindDayTimeInterval {
-				by.Days, by.Micros = int32(by.Micros/calendar.Day), by.Micros%calendar.Day
+				by = calendar.DayTime(by.Micros)
 			}
 			shifted, fits := z.Add(kernel.At[int64](args[0], i), by)
 			return fitting[int64](r)(shifted, ok && fits)

@@ -58,11 +58,14 @@ func parseTimestamp(z *calendar.Zone) kernel.Compiler {
 			return 0
 		}
 		written, ok := p.Scan(text)
-		if ok && (written.Zone == nil || r.Call.Type.Kind == types.KindTimestamp) {
+		if r.Call.Type.Kind == types.KindTimestampNTZ {
+			written.Zone = nil
+		}
+		if ok {
 			return fitting[int64](r)(written.In(z))
 		}
 		r.Invalid("CANNOT_PARSE_TIMESTAMP", "'%s' is not a time in the pattern '%s'. Use try_to_timestamp to get NULL instead.", text, pattern)
-		if !ok && r.Env.Settings.TimeParserPolicy == "EXCEPTION" {
+		if r.Env.Settings.TimeParserPolicy == "EXCEPTION" {
 			r.Raise(p.CheckLegacy(text))
 		}
 		return 0

@@ -67,12 +67,12 @@ func bindConcat(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 	if allBinary(args...) {
 		t = types.Binary
 	}
+	args, err := coerce.Args(b, args, coerce.To(t))
+	if err != nil {
+		return nil, err
+	}
 	var pieces []*expr.Expr
-	for _, arg := range args {
-		piece, err := coerce.Cast(b, arg, t)
-		if err != nil {
-			return nil, err
-		}
+	for _, piece := range args {
 		if piece.Is("concat") {
 			pieces = append(pieces, piece.Args...)
 		} else {

@@ -36,8 +36,8 @@ type picture struct {
 var (
 	pictureSpelling = strings.NewReplacer("MI", "M", "PR", ">", "G", ",", "D", ".", "M", "?", ">", "?")
 	pictureShape    = regexp.MustCompile(`^([SM]?\$?)((?:[09]+(?:,[09]+)*)?)(?:(\.)([09]*))?([SM>]?)$`)
-	// Every digit that follows a 0 in its group must be there too.
-	requiredDigits = regexp.MustCompile(`(^|,)0[09]*`)
+	// The first digit of a group says whether all of its digits must be there.
+	digitGroup = regexp.MustCompile(`[09]+`)
 )
 
 func digitCount(s string) int { return len(s) - strings.Count(s, ",") }
@@ -48,7 +48,7 @@ func parsePicture(text string) (picture, error) {
 		return picture{}, sqlerr.New("INVALID_FORMAT", "'%s' is not a number's picture. Write [MI|S] [$] digits and commas [. digits] [PR|MI|S], with 0 or 9 for a digit.", text)
 	}
 	p := picture{before: m[1], after: m[5], point: m[3] != "", fraction: m[4]}
-	p.whole = requiredDigits.ReplaceAllStringFunc(m[2], func(group string) string { return strings.ReplaceAll(group, "9", "0") })
+	p.whole = digitGroup.ReplaceAllStringFunc(m[2], func(group string) string { return strings.Repeat(group[:1], len(group)) })
 	if p.after == ">" {
 		p.before = "<" + p.before
 	}
