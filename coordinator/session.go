@@ -71,7 +71,7 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 		case memory.Exhausted:
 			err = cause.Err
 		default:
-			s.coordinator.log.Debug("planning panicked", "cause", cause, "stack", string(debug.Stack()))
+			s.coordinator.log.Info("planning panicked", "cause", cause, "stack", string(debug.Stack()))
 			err = sqlerr.New(sqlerr.Internal, "planning failed unexpectedly: %v", cause)
 		}
 	}()

@@ -33,6 +33,7 @@ func (s clusterService) Attach(stream rpc.Cluster_AttachServer) error {
 		return status.Error(codes.InvalidArgument, "a worker must first register its address and memory")
 	}
 	w := &remoteWorker{registration: registration, stream: stream, inboxes: map[taskKey]chan *rpc.WorkerMessage{}}
+	defer w.detach()
 	remove := s.Scheduler.Add(w)
 	w.send(&rpc.CoordinatorMessage{Order: &rpc.CoordinatorMessage_Welcome{Welcome: &rpc.Welcome{}}})
 	s.log.Info("worker joined", "address", w.Address(), "memory", humanize.IBytes(uint64(w.Memory())), "threads", registration.Threads)
@@ -48,6 +49,8 @@ type remoteWorker struct {
 	registration *rpc.Registration
 	stream       rpc.Cluster_AttachServer
 	sending      sync.Mutex
+	// detached says that the stream's handler has returned, and so that it must not be used.
+	detached bool
 
 	mu sync.Mutex
 	// inboxes has room for all that each running task may send, so that one slow client holds up no other.
@@ -69,7 +72,15 @@ func (w *remoteWorker) Memory() int64 { return w.registration.MemoryBytes }
 func (w *remoteWorker) send(message *rpc.CoordinatorMessage) {
 	w.sending.Lock()
 	defer w.sending.Unlock()
-	_ = w.stream.Send(message)
+	if !w.detached {
+		_ = w.stream.Send(message)
+	}
+}
+
+func (w *remoteWorker) detach() {
+	w.sending.Lock()
+	defer w.sending.Unlock()
+	w.detached = true
 }
 
 func (w *remoteWorker) receive() error {

@@ -109,7 +109,8 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 	}
 	err := run.Execute(fragment.Root, w.resultWriter(fragment, deliver))
 	if fault, ok := errors.AsType[*operators.PanicError](err); ok {
-		w.log.Debug("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
+		// A server logs at this level by default; the command line, whose user has the error, does not.
+		w.log.Info("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
 	}
 	return run.Profiles(), err
 }

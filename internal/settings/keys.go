@@ -39,7 +39,7 @@ var keys = sync.OnceValue(func() []Key {
 	return []Key{
 		{"spark.sql.ansi.enabled", "Overflow and bad input raise errors. With `false` they wrap or give NULL.",
 			func(s *Settings) field { return boolean(&s.ANSI) }},
-		{TimeZoneKey, "A region such as `Europe/Paris`, or an offset such as `+02:00`. `SET TIME ZONE` sets it too.",
+		{TimeZoneKey, "A region such as `Europe/Paris`, or an offset such as `+02:00`. `SET TIME ZONE` sets it too; its `LOCAL` is the default, on every machine.",
 			func(s *Settings) field { return text(&s.TimeZone) }},
 		{"spark.sql.legacy.timeParserPolicy", "`CORRECTED` or `EXCEPTION`. `LEGACY` is refused.",
 			func(s *Settings) field { return timeParserPolicy(&s.TimeParserPolicy) }},
