@@ -9,6 +9,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -30,6 +31,11 @@ type tree struct {
 	mu     sync.Mutex
 	blocks blockPool
 	log    *slog.Logger
+
+	// Tasks that wait for admission, in order, and those that have it; see admission.go.
+	queue, running []*ticket
+	lowered        []*Budget
+	changed        chan struct{}
 }
 
 // Budget is a node in a tree of memory limits. It is safe for concurrent use.
@@ -39,16 +45,22 @@ type Budget struct {
 	name        string
 	limit, soft int64
 	alwaysSpill bool
+	// query and operator are the budgets of the query and the operator that this one is part of.
+	query, operator *Budget
 
 	// Totals for the subtree. They change under tree.mu and are read without it.
 	used, peak atomic.Int64
-	warned     atomic.Bool
+	// keptFree is the working room of the tasks under a shared budget.
+	keptFree atomic.Int64
+	// warned holds, for a query, the names of the operators that have logged MEM_CAP_EXCEEDED.
+	warned sync.Map
 
 	// Guarded by tree.mu.
 	pinned, ownPinned, charged int64
 	held                       map[*byte]block
 	children                   map[*Budget]struct{}
 	reclaim                    func()
+	attached                   bool
 }
 
 // NewRoot returns a worker's budget. MEM_CAP_EXCEEDED is logged to log.
@@ -68,18 +80,41 @@ func (b *Budget) Child(name string, limit int64) *Budget {
 		limit = b.limit
 	}
 	child := newBudget(b.tree, b, name, limit)
-	child.alwaysSpill = b.alwaysSpill
-	b.tree.mu.Lock()
-	defer b.tree.mu.Unlock()
-	if b.children == nil {
-		b.children = map[*Budget]struct{}{}
+	if limit == b.limit {
+		child.soft = b.soft
 	}
-	b.children[child] = struct{}{}
+	child.alwaysSpill, child.query, child.operator = b.alwaysSpill, b.query, b.operator
+	if b == b.query {
+		child.operator = child
+	}
 	return child
+}
+
+// Query is Child for a query's budget. Its children are taken to be operators.
+func (b *Budget) Query(name string, limit int64) *Budget {
+	query := b.Child(name, limit)
+	query.query, query.operator = query, nil
+	return query
+}
+
+// SetSoftShare sets the soft limit as a share of the hard one. Call it before b is shared.
+func (b *Budget) SetSoftShare(share float64) { b.soft = int64(float64(b.limit) * share) }
+
+// attach lists b with its parent, from its first use until it is closed.
+func (b *Budget) attach() {
+	for ; b.parent != nil && !b.attached; b = b.parent {
+		if b.parent.children == nil {
+			b.parent.children = map[*Budget]struct{}{}
+		}
+		b.parent.children[b], b.attached = struct{}{}, true
+	}
 }
 
 // Limit returns the hard limit, which is never passed.
 func (b *Budget) Limit() int64 { return b.limit }
+
+// SoftLimit returns the point past which MEM_CAP_EXCEEDED is logged, when one task runs.
+func (b *Budget) SoftLimit() int64 { return b.soft }
 
 // Used returns the bytes that b and its children hold.
 func (b *Budget) Used() int64 { return b.used.Load() }
@@ -163,20 +198,38 @@ func (b *Budget) Refund(n int64) {
 	b.account(-n)
 }
 
-// lockWithRoom takes the tree's lock once n more bytes fit under every hard limit.
+// lockWithRoom takes the tree's lock once n more bytes fit under every hard
+// limit. It takes idle memory first, then waits for other tasks, and fails last.
 func (b *Budget) lockWithRoom(n int64) error {
-	for {
-		b.tree.mu.Lock()
-		full := b.firstOver(n, func(a *Budget) int64 { return a.limit })
-		if full == nil {
-			return nil
-		}
+	hard := func(a *Budget) int64 { return a.limit }
+	b.tree.mu.Lock()
+	for full := b.firstOver(n, hard); full != nil; full = b.firstOver(n, hard) {
 		b.tree.mu.Unlock()
-		if !full.reclaimDownTo(full.limit - n) {
-			return sqlerr.New("UNABLE_TO_ACQUIRE_MEMORY", "%s needs %s more, but %s holds %s of its %s. Raise --memory.",
-				b.path(), sizeText(n), full.name, sizeText(full.Used()), sizeText(full.limit))
+		full.reclaimDownTo(full.limit - n)
+		if b.tree.mu.Lock(); full.Used()+n <= full.limit {
+			continue
+		}
+		if waited, err := b.stall(full); !waited || err != nil {
+			b.tree.mu.Unlock()
+			return cmp.Or(err, sqlerr.New("UNABLE_TO_ACQUIRE_MEMORY", "%s needs %s more, but %s holds %s of its %s. Raise %s.",
+				b.path(), sizeText(n), full.name, sizeText(full.Used()), sizeText(full.limit), full.limitName()))
 		}
 	}
+	return nil
+}
+
+// limitName tells users what sets b's limit.
+func (b *Budget) limitName() string {
+	for b.parent != nil && b.parent.limit == b.limit {
+		b = b.parent
+	}
+	switch {
+	case b.parent == nil:
+		return "--memory"
+	case b.query == nil:
+		return "the workload's memory_share"
+	}
+	return "the workload's query_memory"
 }
 
 // firstOver returns the nearest budget that n more bytes would take past its bound.
@@ -190,6 +243,11 @@ func (b *Budget) firstOver(n int64, bound func(*Budget) int64) *Budget {
 }
 
 func (b *Budget) account(n int64) {
+	if n > 0 {
+		b.attach()
+	} else if n < 0 {
+		b.tree.announce()
+	}
 	for a := b; a != nil; a = a.parent {
 		if used := a.used.Add(n); used > a.peak.Load() {
 			a.peak.Store(used)
@@ -225,6 +283,7 @@ func (b *Budget) close() {
 		b.tree.blocks.slabs.close()
 	} else {
 		delete(b.parent.children, b)
+		b.attached = false
 	}
 }
 
@@ -245,9 +304,9 @@ func (b *Budget) ReturnIdle() {
 	b.tree.blocks.slabs.trim(0)
 }
 
-// path names b and its ancestors below the root.
+// path names b and its ancestors, from its query down.
 func (b *Budget) path() string {
-	if b.parent == nil || b.parent.parent == nil {
+	if b.parent == nil || b.parent.parent == nil || b == b.query {
 		return b.name
 	}
 	return b.parent.path() + "/" + b.name

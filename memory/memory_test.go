@@ -38,7 +38,7 @@ func TestBlocksNeverOverlapAndMergeWhenFreed(t *testing.T) {
 
 func TestHardLimitsNest(t *testing.T) {
 	root, _ := newTestRoot(t, 4<<20)
-	small, large := root.Child("small", 1<<20), root.Child("large", 0)
+	small, large := root.Query("small", 1<<20), root.Child("large", 0)
 	defer small.Close()
 	small.Alloc(1 << 20)
 	if _, err := small.Child("Sort", 0).TryAlloc(1); err == nil || !strings.Contains(err.Error(), "small/Sort") {
@@ -55,7 +55,7 @@ func TestHardLimitsNest(t *testing.T) {
 
 func TestSoftLimitLogsOnceAndTakesIdleMemoryFirst(t *testing.T) {
 	root, log := newTestRoot(t, 10<<20)
-	query := root.Child("q1", 0)
+	query := root.Query("q1", 0)
 	defer query.Close()
 	idle, sort := query.Child("spool", 0), query.Child("Sort", 0)
 	idle.Alloc(4 << 20)

@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 const (
@@ -21,17 +20,17 @@ func (b *Budget) MayGrow(n int64) bool {
 		return false
 	}
 	for {
-		over := b.firstOver(n, func(a *Budget) int64 { return a.soft })
+		over := b.firstOver(n, (*Budget).softLimit)
 		if over == nil {
 			return true
 		}
 		used := over.Used() + n
-		if over.reclaimDownTo(over.soft - n) {
+		if over.reclaimDownTo(over.softLimit() - n) {
 			b.warn(over, used, "spilled buffered rows")
 			continue
 		}
 		small := float64(b.Used()+n) < float64(over.limit)*worthSpillingShare
-		if small && b.firstOver(n, func(a *Budget) int64 { return (a.soft + a.limit) / 2 }) == nil {
+		if small && b.firstOver(n, func(a *Budget) int64 { return (a.softLimit() + a.limit) / 2 }) == nil {
 			return true
 		}
 		b.warn(over, used, "spilling")
@@ -39,14 +38,14 @@ func (b *Budget) MayGrow(n int64) bool {
 	}
 }
 
-// warn logs at most once for each budget.
+// warn logs at most once for each kind of operator in a query.
 func (b *Budget) warn(over *Budget, used int64, action string) {
-	if b.warned.Swap(true) {
+	query, operator := cmp.Or(b.query, b), cmp.Or(b.operator, b)
+	if _, repeated := query.warned.LoadOrStore(operator.name, true); repeated {
 		return
 	}
-	query, operator, _ := strings.Cut(b.path(), "/")
-	b.tree.log.Warn("MEM_CAP_EXCEEDED", "query", query, "operator", operator,
-		"used", sizeText(used), "soft_limit", sizeText(over.soft), "limit", sizeText(over.limit), "action", action)
+	b.tree.log.Warn("MEM_CAP_EXCEEDED", "query", query.name, "operator", operator.name,
+		"used", sizeText(used), "soft_limit", sizeText(over.softLimit()), "limit", sizeText(over.limit), "action", action)
 }
 
 // AlwaysSpill makes MayGrow refuse, in b and its later children, so that tests
@@ -60,6 +59,7 @@ func (b *Budget) OnPressure(reclaim func()) {
 	b.tree.mu.Lock()
 	defer b.tree.mu.Unlock()
 	b.reclaim = reclaim
+	b.attach()
 }
 
 type idleHolder struct {
@@ -100,6 +100,7 @@ func (b *Budget) Pin(n int64) bool {
 	if n > b.pinRoom() {
 		return false
 	}
+	b.attach()
 	b.pin(n)
 	return true
 }
@@ -114,9 +115,14 @@ func (b *Budget) PinRoom() int64 {
 func (b *Budget) pinRoom() int64 {
 	room := b.limit
 	for a := b; a != nil; a = a.parent {
-		room = min(room, int64(float64(a.limit)*pinnedShare)-a.pinned)
+		share := int64(float64(a.limit) * pinnedShare)
+		room = min(room, share-a.pinned)
+		if _, tasks := a.workingRoom(); tasks > 1 && b.query != nil {
+			// Each running query has an equal part.
+			room = min(room, share/int64(tasks)-b.query.pinned)
+		}
 	}
-	return room
+	return max(room, 0)
 }
 
 func (b *Budget) pin(n int64) {

@@ -97,17 +97,23 @@ func (w *Worker) Memory() int64 { return w.budget.Limit() }
 
 // Run implements scheduler.Worker.
 func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver scheduler.Deliver) (scheduler.Profiles, error) {
-	fragment := task.Fragment
+	fragment, budget := task.Fragment, w.queryBudget(task)
+	threads := budget.Threads(w.threads)
+	leave, err := budget.Admit(memory.Applicant{Ctx: ctx, Threads: threads, Await: w.slots.Await})
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	run := &operators.Task{
 		Ctx: ctx,
 		Query: &expr.Env{
 			Settings: fragment.Settings, Now: fragment.Now, Seed: fragment.Seed,
-			Partition: task.Partition, Budget: w.queryBudget(task),
+			Partition: task.Partition, Budget: budget,
 		},
-		Partitions: fragment.Tasks, Threads: w.threads, Slots: w.slots, Store: w.store,
+		Partitions: fragment.Tasks, Threads: threads, Slots: w.slots, Store: w.store,
 		Dispatch: w.dispatcher(task),
 	}
-	err := run.Execute(fragment.Root, w.resultWriter(fragment, deliver))
+	err = run.Execute(fragment.Root, w.resultWriter(fragment, deliver))
 	if fault, ok := errors.AsType[*operators.PanicError](err); ok {
 		// A server logs at this level by default; the command line, whose user has the error, does not.
 		w.log.Info("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
@@ -147,7 +153,7 @@ func (w *Worker) queryBudget(task *scheduler.Task) *memory.Budget {
 	defer w.mu.Unlock()
 	w.idle.Stop()
 	if w.queries[task.Query] == nil {
-		budget := w.budget.Child(task.Query.String(), 0)
+		budget := w.budget.Query(task.Query.String(), 0)
 		if task.Fragment.Settings.ForceSpill {
 			budget.AlwaysSpill()
 		}

@@ -72,7 +72,9 @@ func (j *joiner) joinInBlocks(d *operators.Driver, right, left *partitioner, p i
 	err := right.Read(d.Arena, p, func(batch *vector.Batch) error {
 		return j.op.EmitAll(d, batch, func(_ *operators.Driver, part *vector.Batch) error {
 			b.rows.Append(d.Arena, part)
-			if forced || tableBytes(b.budget.Used(), int64(b.rows.Len())) > j.partitionRoom()/2 || b.rows.Len() > maxTableRows {
+			// The next batch may double the columns.
+			held, rows := b.budget.Used(), int64(b.rows.Len()+vector.BatchRows)
+			if forced || !j.mayHold(held, tableBytes(2*held, rows), rows) {
 				return joinHeld()
 			}
 			return nil

@@ -70,12 +70,19 @@ func (j *joiner) joinThroughSpools(right *partitioner, leftRows source) error {
 	if err := left.FinishWriting(); err != nil {
 		return err
 	}
+	// Other joins and queries may have come or gone since this one began.
+	j.room = j.op.Budget.PinRoom() * 2 / 3
 	return j.op.Parallel(right.Count, func(d *operators.Driver, p int) error { return j.joinPartition(d, right, left, p) })
 }
 
 // partitionRoom is the most that one driver's table may take.
 func (j *joiner) partitionRoom() int64 {
 	return max(j.room/int64(j.op.Threads), minTableBytes)
+}
+
+// mayHold reports whether a driver's table, which takes held bytes, may come to take need.
+func (j *joiner) mayHold(held, need, rows int64) bool {
+	return need <= minTableBytes || need <= j.partitionRoom() && rows <= maxTableRows && j.op.Budget.MayGrow(need-held)
 }
 
 func (j *joiner) joinPartition(d *operators.Driver, right, left *partitioner, p int) error {
@@ -88,7 +95,7 @@ func (j *joiner) joinPartition(d *operators.Driver, right, left *partitioner, p 
 	if j.op.Env.Settings.ForceJoinStep == forceBlocks {
 		return j.joinInBlocks(d, right, left, p)
 	}
-	if need := tableBytes(right.Bytes(p), rows); need <= j.partitionRoom() && rows <= maxTableRows {
+	if j.mayHold(0, tableBytes(right.Bytes(p), rows), rows) {
 		return j.joinWhole(d, right, left, p)
 	}
 	if len(j.node.Keys) == 0 || right.depth == maxDepth || right.depth > 0 && rows > right.TotalRows()*3/4 {

@@ -23,7 +23,7 @@ type Cleaner interface{ Cleanup(func()) }
 // Budget returns a query's budget of limit bytes, which lasts until the test ends.
 func Budget(t Cleaner, limit int64) *memory.Budget {
 	root := memory.NewRoot(limit, slog.New(slog.DiscardHandler))
-	query := root.Child("query", 0)
+	query := root.Query("query", 0)
 	t.Cleanup(func() {
 		query.Close()
 		root.Close()
