@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/operators"
@@ -43,6 +44,8 @@ type aggregator struct {
 
 	partitionsOnce sync.Once
 	partitions     *operators.Partitions
+	// The partitions merged so far tell how many groups to expect of the next.
+	mergedRows, mergedGroups atomic.Int64
 }
 
 // Run runs a plan.Aggregate.
@@ -155,6 +158,8 @@ func (g *aggregator) mergePartition(d *operators.Driver, from *operators.Partiti
 		return err
 	}
 	defer t.close()
+	rows := from.Rows(p)
+	t.expect(rows, from.Bytes(p))
 	// What the table cannot hold goes to parts.
 	var parts *operators.Partitions
 	toParts := func(d *operators.Driver, states *vector.Batch) error { return g.write(parts, d, states) }
@@ -174,6 +179,8 @@ func (g *aggregator) mergePartition(d *operators.Driver, from *operators.Partiti
 		return err
 	}
 	if parts == nil {
+		g.mergedRows.Add(rows)
+		g.mergedGroups.Add(int64(t.len()))
 		return t.read(d, 0, t.len(), true, g.emit)
 	}
 	defer parts.Close()

@@ -15,6 +15,8 @@ type table struct {
 	// groups is nil without keys: there is then always one group.
 	groups       *keys.Groups
 	accumulators []expr.Accumulator
+	// expected is how many groups there is room for from the start.
+	expected int
 }
 
 func (g *aggregator) newTable() (*table, error) {
@@ -23,7 +25,7 @@ func (g *aggregator) newTable() (*table, error) {
 }
 
 func (t *table) open() error {
-	t.budget, t.accumulators = t.op.Budget.Child("groups", 0), nil
+	t.budget, t.accumulators, t.expected = t.op.Budget.Child("groups", 0), nil, 0
 	if len(t.keyTypes) > 0 {
 		t.groups = keys.NewGroups(t.budget, t.keyTypes, t.op.Env.Settings.CollideHashes)
 	}
@@ -57,7 +59,20 @@ func (t *table) resize(groups int) {
 // grow by doubling, and hold the old and the new for a moment.
 func (t *table) mayGrow(rows int) bool {
 	used := t.budget.Used()
-	return t.len()+rows < maxGroups && t.budget.MayGrow(used+used*int64(rows)/int64(max(t.len(), rows, 1)))
+	more := used + used*int64(rows)/int64(max(t.len(), rows, t.expected, 1))
+	return t.len()+rows < maxGroups && t.budget.MayGrow(more)
+}
+
+// expect sizes the table for a partition of so many rows and bytes, if there is room.
+func (t *table) expect(rows, bytes int64) {
+	share := float64(t.mergedGroups.Load()) / float64(max(t.mergedRows.Load(), 1))
+	groups := int64(share*float64(rows)*1.02) + vector.BatchRows
+	if share > 0 && t.budget.MayGrow(2*(int64(share*float64(bytes))+groups*keys.IndexBytesPerRow)) {
+		t.groups.Expect(int(groups))
+		t.resize(int(groups))
+		t.resize(0)
+		t.expected = int(groups)
+	}
 }
 
 // maxGroups keeps group numbers within 31 bits.

@@ -34,6 +34,15 @@ func NewGroups(budget *memory.Budget, columns []types.Type, collide bool) *Group
 
 func isInteger(t types.Type) bool { return t.Physical() <= types.Int64 }
 
+// Expect sizes an empty table for about so many groups, which saves growing it step by step.
+func (g *Groups) Expect(groups int) {
+	if g.keys.Reserve(groups); g.packed != nil {
+		g.packed.expected = groups
+	} else {
+		g.hashed.reserve(g.budget, groups)
+	}
+}
+
 // Len returns the number of groups.
 func (g *Groups) Len() int { return g.keys.Len() }
 

@@ -110,44 +110,46 @@ func (x *Index) words(a *vector.Arena, b *vector.Batch) []uint64 {
 		return x.hashWords(a, b)
 	}
 	words := memory.Make[uint64](a, b.Len)
-	if len(b.Columns) != 1 {
+	if len(b.Columns) == 0 {
 		vector.Fill(words, 1)
 	}
 	for c, v := range b.Columns {
 		v = vector.FlattenNarrow(a, v)
-		codes, r := words, x.ranges[c]
-		if len(b.Columns) != 1 {
-			codes = memory.Make[uint64](a, b.Len)
+		r, before := x.ranges[c], words
+		if c > 0 && v.Valid != nil {
+			before = append(memory.Make[uint64](a, b.Len)[:0], words...)
 		}
 		if v.Physical == types.Int32 {
-			rangeCodes(codes, vector.Values[int32](v), r)
+			addKey(words, vector.Values[int32](v), r, c == 0)
 		} else {
-			rangeCodes(codes, Integers(a, v), r)
+			addKey(words, Integers(a, v), r, c == 0)
 		}
-		nullCode := (r.size + 1) * uint64(simd.Flag(x.nullsEqual[c]))
 		for i := range v.Valid.Nulls(v.Len) {
-			codes[i] = nullCode
-		}
-		if len(b.Columns) != 1 {
-			combine(words, codes, r.stride)
+			if words[i] = 0; x.nullsEqual[c] && c == 0 {
+				words[i] = 1 + r.size
+			} else if x.nullsEqual[c] && before[i] != 0 {
+				words[i] = before[i] + r.size*r.stride
+			}
 		}
 	}
 	return words
 }
 
-// rangeCodes writes value-lo+1, or 0 for a value outside r.
-func rangeCodes[T int32 | int64](codes []uint64, values []T, r keyRange) {
-	codes = codes[:len(values)]
-	for i, value := range values {
-		offset := uint64(int64(value) - r.lo)
-		codes[i] = (offset + 1) & -uint64(simd.Flag(offset < r.size))
+// addKey adds each value's place in r to its word, which starts at 1. A value outside r makes the word 0 for good.
+func addKey[T int32 | int64](words []uint64, values []T, r keyRange, first bool) {
+	words = words[:len(values)]
+	if first {
+		for i, value := range values {
+			offset := uint64(int64(value) - r.lo)
+			_, inside := bits.Sub64(offset, r.size, 0)
+			words[i] = (offset + 1) & -inside
+		}
+		return
 	}
-}
-
-func combine(words, codes []uint64, stride uint64) {
-	codes = codes[:len(words)]
-	for i, word := range words {
-		words[i] = (word + (codes[i]-1)*stride) & -uint64(simd.Flag(word != 0)&simd.Flag(codes[i] != 0))
+	for i, value := range values {
+		offset, word := uint64(int64(value)-r.lo), words[i]
+		_, inside := bits.Sub64(offset, r.size, 0)
+		words[i] = (word + offset*r.stride) & -inside & uint64(-int64(word)>>63)
 	}
 }
 

@@ -63,8 +63,8 @@ func (f field) widened(lo, hi int64) field {
 type packedMap struct {
 	budget *memory.Budget
 	fields []field
-	width  int
-	count  int
+	// count is the keys so far. The table has room for at least expected.
+	count, expected int
 	// Entries are a key's number plus 1. They lie in array if it is not nil, else in table.
 	array []uint32
 	table wordMap
@@ -88,7 +88,7 @@ func withBounds(a *vector.Arena, v *vector.Vector) bounded {
 
 // assign is wordMap.assign for keys. It reports false if they no longer fit in a word.
 func (m *packedMap) assign(a *vector.Arena, ids []uint32, columns []bounded) (fresh []uint32, ok bool) {
-	if !m.fit(columns, m.count+len(ids)) {
+	if !m.fit(columns, max(m.count+len(ids), m.expected)) {
 		return nil, false
 	}
 	words := memory.Zeroed[uint64](a, len(ids))
@@ -174,7 +174,7 @@ func (m *packedMap) fit(columns []bounded, entries int) bool {
 
 func (m *packedMap) repack(fields []field, width int, inArray bool, entries int) {
 	old := *m
-	m.fields, m.width, m.array, m.table = fields, width, nil, wordMap{}
+	m.fields, m.array, m.table = fields, nil, wordMap{}
 	if inArray {
 		m.array = memory.Zeroed[uint32](m.budget, 1<<width)
 	} else {
