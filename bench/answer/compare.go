@@ -9,8 +9,12 @@ import (
 	"strings"
 )
 
-// floatTolerance is relative. It allows for sums that were added in another order.
-const floatTolerance = 1e-9
+const (
+	// floatTolerance is relative. It allows for sums that were added in another order.
+	floatTolerance = 1e-9
+	// zeroTolerance is absolute, for sums that cancel out.
+	zeroTolerance = 1e-12
+)
 
 // Rules says how strictly Compare reads two results.
 type Rules struct {
@@ -67,7 +71,7 @@ func ruleFor(got, want string) columnRule {
 		// DuckDB divides and averages decimals as doubles, so it may round the last place the other way.
 		return columnRule{approximate: true, slack: math.Pow10(-scale)}
 	case isFloat(got) || isFloat(want):
-		return columnRule{approximate: true, slack: floatTolerance}
+		return columnRule{approximate: true, slack: zeroTolerance}
 	}
 	return columnRule{rescaled: got != want && (isDecimal || strings.HasPrefix(want, "decimal"))}
 }
@@ -109,21 +113,22 @@ func canonicalRows(rows []Row, columns []columnRule) []canonicalRow {
 	return canonical
 }
 
+// compareRows orders numbers by their leading digits first, so that noise in one column seldom outweighs the next.
 func compareRows(a, b canonicalRow) int {
-	if order := strings.Compare(a.exact, b.exact); order != 0 {
-		return order
-	}
-	return slices.CompareFunc(a.numbers, b.numbers, func(x, y number) int {
-		if near(x, y) {
-			return 0
-		}
-		return cmp.Compare(x.value, y.value)
-	})
+	return cmp.Or(
+		strings.Compare(a.exact, b.exact),
+		slices.CompareFunc(a.numbers, b.numbers, func(x, y number) int { return cmp.Compare(float32(x.value), float32(y.value)) }),
+		slices.CompareFunc(a.numbers, b.numbers, func(x, y number) int { return cmp.Compare(x.value, y.value) }))
 }
 
-func (a canonicalRow) matches(b canonicalRow) bool { return compareRows(a, b) == 0 }
+func (a canonicalRow) matches(b canonicalRow) bool {
+	return a.exact == b.exact && slices.EqualFunc(a.numbers, b.numbers, near)
+}
 
 func near(a, b number) bool {
+	if cmp.Compare(a.value, b.value) == 0 {
+		return true // NaN and the infinities match only here.
+	}
 	difference := math.Abs(a.value - b.value)
 	return difference <= a.slack+floatTolerance*min(math.Abs(a.value), math.Abs(b.value)) && !math.IsInf(difference, 0)
 }

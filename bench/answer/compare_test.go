@@ -44,6 +44,7 @@ func TestCompare(t *testing.T) {
 		{"last place of a quotient", result("decimal(9,2)", "0.58"), result("double", "0.57"), Rules{}, true},
 		{"wrong quotient", result("decimal(9,2)", "0.59"), result("double", "0.57"), Rules{}, false},
 		{"order of adding", result("double", "1.0E10"), result("double", "10000000000.000002"), Rules{}, true},
+		{"tiny numbers", result("double", "1.4E-9", "4.0E-12", "7.0E-10"), result("double", "4e-12", "7e-10", "1.4e-9"), Rules{}, true},
 		{"special doubles", result("double", "NaN", "Infinity", "-0.0"), result("double", "0", "+Inf", "NaN"), Rules{}, true},
 		{"opposite infinities", result("double", "Infinity"), result("double", "-Inf"), Rules{}, false},
 		{"NaN is no number", result("double", "NaN"), result("double", "1"), Rules{}, false},

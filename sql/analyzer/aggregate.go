@@ -231,8 +231,24 @@ func (b *block) regroup(at ast.Node, e *expr.Expr, condition string) *expr.Expr 
 	return e
 }
 
+// regroupElse finds the longest key that was the ELSE of a CASE, and has been merged into its branches.
+func (b *block) regroupElse(e *expr.Expr) *expr.Expr {
+	found := e
+	for i, key := range b.keys {
+		start := len(e.Args) - len(key.Args)
+		if key.Is(expr.Case) && start > 0 && start < len(found.Args) && slices.EqualFunc(e.Args[start:], key.Args, equivalent) {
+			found = expr.NewCall(expr.Case, e.Type, append(e.Args[:start:start], b.outputs[i].Ref())...)
+			found.Pos = e.Pos
+		}
+	}
+	return found
+}
+
 // regroupRuns finds keys that have been merged into a longer call: a || b in a || b || c.
 func (b *block) regroupRuns(e *expr.Expr) *expr.Expr {
+	if e.Is(expr.Case) {
+		return b.regroupElse(e)
+	}
 	if !e.Is("concat") && !e.Is(expr.And) && !e.Is(expr.Or) {
 		return e
 	}

@@ -19,7 +19,8 @@ func (g *generator) window(s scope, key []value, k kind) value {
 	case g.percent(25):
 		return g.aggregate(s, k, sql(" OVER (%s)", partition))
 	case len(distances) > 0 && g.percent(50):
-		if by := pick(g, distances...); by.bound < 1e6 && (by.kind == decimal || by.room >= intRoom) {
+		// Spark gives the offsets, and the frame's ends, the type of the key.
+		if by := pick(g, distances...); by.bound < 1e6 && (by.room >= intRoom || by.kind == decimal && by.bound >= 1e5) {
 			return g.aggregate(s, k, over([]value{by}, g.frame("RANGE")))
 		}
 	}
