@@ -10,6 +10,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
+	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -78,7 +79,7 @@ var divideDoubles = unlessZero[float64](
 func divideDecimals(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 	xScale, yScale := scales(call)
 	shift := int(call.Type.Scale) - xScale + yScale
-	return kernel.Wide(kernel.BinaryRow(func(r *kernel.Row, x, y decimal.Int128) decimal.Int128 {
+	wide, err := kernel.Wide(kernel.BinaryRow(func(r *kernel.Row, x, y decimal.Int128) decimal.Int128 {
 		if y.IsZero() {
 			divideByZero(r)
 			return y
@@ -86,6 +87,36 @@ func divideDecimals(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 		ratio, ok := decimal.Divide(x, y, shift)
 		return r.Fit(ratio, ok, call.Type)
 	}))(call, env)
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		if ratios := divideNarrow(a, call.Type, args[0], args[1], shift); ratios != nil {
+			return ratios, nil
+		}
+		return wide(a, args, n)
+	}, err
+}
+
+// divideNarrow returns x * 10^shift / y if the divisors are positive and all fits in 64 bits, and else nil.
+func divideNarrow(a *vector.Arena, t types.Type, x, y *vector.Vector, shift int) *vector.Vector {
+	room := min(int(t.Precision), types.MaxInt64Precision) - shift
+	if x.Physical != types.Int64 || y.Physical != types.Int64 || room < 0 || x.Len == 0 {
+		return nil
+	}
+	x, y = vector.FlattenNarrow(a, x), vector.FlattenNarrow(a, y)
+	dividends, divisors := vector.Values[int64](x), vector.Values[int64](y)
+	if lo, hi := simd.MinMax(dividends); lo <= -decimal.Pow10[room] || hi >= decimal.Pow10[room] {
+		return nil
+	}
+	if lo, hi, _ := keys.Bounds(y); lo <= 0 || hi >= decimal.Pow10[types.MaxInt64Precision] {
+		return nil
+	}
+	ratios := vector.NewPhysical(a, t, types.Int64, x.Len)
+	ratios.Valid = kernel.BothValid(a, x, y)
+	values, factor := vector.Values[int64](ratios), decimal.Pow10[shift]
+	for i, dividend := range dividends {
+		// Under a NULL the divisor is arbitrary.
+		values[i] = decimal.DivideHalfUp(dividend*factor, max(divisors[i], 1))
+	}
+	return ratios
 }
 
 func bindQuotient(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
