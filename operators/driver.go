@@ -40,6 +40,11 @@ func (d *Driver) enter(op *Context) *Context {
 // as many drivers as the task has threads. It stops at the first error.
 // The arena is rewound after each call. It must not be called inside an Emit.
 func (op *Context) Parallel(count int, work func(d *Driver, item int) error) error {
+	return op.ParallelOn(op.Threads, count, work)
+}
+
+// ParallelOn is Parallel on at most so many drivers, for work that needs much memory on each.
+func (op *Context) ParallelOn(drivers, count int, work func(d *Driver, item int) error) error {
 	var next atomic.Int64
 	var first atomic.Pointer[error]
 	// Drivers of an enclosing pipeline may be waiting for these, which must then keep going.
@@ -70,7 +75,7 @@ func (op *Context) Parallel(count int, work func(d *Driver, item int) error) err
 	}
 	var others sync.WaitGroup
 	allTaken := make(chan struct{})
-	for index := 1; index < min(count, op.Threads); index++ {
+	for index := 1; index < min(count, drivers, op.Threads); index++ {
 		others.Go(func() {
 			if op.Slots.acquire(allTaken) {
 				defer op.Slots.release()

@@ -7,6 +7,7 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -21,6 +22,10 @@ const (
 	maxWindowBatches = 16
 	// windowShare bounds all threads' decoded windows, as one part in so many of the memory limit.
 	windowShare = 16
+	// bufferShare does the same for readers' buffers, of which a column needs
+	// its stored size or, if that is larger, about columnBuffers for a page and a dictionary.
+	bufferShare   = 3
+	columnBuffers = 2 << 20
 )
 
 // Run runs a plan.Scan.
@@ -49,7 +54,7 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 			op.Note("skipped %d of %d parts", skipped.Load(), share)
 		}
 	}()
-	return op.Parallel(len(parts), func(d *operators.Driver, i int) error {
+	return op.ParallelOn(affordableDrivers(op, parts, len(node.Output)), len(parts), func(d *operators.Driver, i int) error {
 		s, err := scanners.Get(d)
 		if err != nil {
 			return err
@@ -63,6 +68,20 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 		}
 		return err
 	})
+}
+
+// affordableDrivers returns how many readers fit in their share of the memory, at least one.
+func affordableDrivers(op *operators.Context, parts []storage.Part, columns int) int {
+	room, need := op.Budget.Limit()/bufferShare, int64(columnBuffers)
+	if len(parts) == 0 || room/int64(op.Threads) >= int64(columns+1)*columnBuffers {
+		return op.Threads
+	}
+	largest := slices.MaxFunc(parts, func(p, q storage.Part) int { return cmp.Compare(p.Rows(), q.Rows()) })
+	for column := range columns {
+		// Blocks are rounded up to a power of two.
+		need += min(largest.Summary(column).Bytes*3/2, columnBuffers)
+	}
+	return int(max(1, room/need))
 }
 
 // scanner is one driver's state. It numbers columns as the node's Output does.

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -331,4 +332,19 @@ func TestSelectiveScanFillsBatchesAndUselessKeyFilterRests(t *testing.T) {
 	if rows, _ := run(9); rows < 95_000 {
 		t.Errorf("got %d rows: a filter that passes nine in ten should mostly rest", rows)
 	}
+}
+
+func TestManyThreadsShareASmallBudget(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	values := slices.Repeat([]vector.Value{{Text: strings.Repeat("x", 1000)}}, 16_000)
+	must(t, parquet.WriteFile(path, idAnd("s", types.String), numbered(values...),
+		pq.MaxRowsPerRowGroup(1000), pq.PageBufferSize(1<<20), pq.DefaultEncodingFor(pq.ByteArray, &pq.Plain)))
+	task := operatortest.NewTask(t, 8<<20)
+	task.Threads = 16
+	must(t, task.Execute(scanOf(t, path), func(d *operators.Driver, _ *vector.Batch) error {
+		if runtime.Gosched(); d.Index >= 4 {
+			return fmt.Errorf("driver %d runs, but the budget has no room for its pages", d.Index)
+		}
+		return nil
+	}))
 }

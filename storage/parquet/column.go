@@ -37,6 +37,7 @@ type column struct {
 	valid    vector.Bitmap
 	hasNulls bool
 
+	stream stream
 	levels nestedLevels
 }
 
@@ -96,8 +97,8 @@ func (c *column) loadPage(a *vector.Arena, n int) error {
 			return err
 		}
 	}
-	c.body, c.done = resized(c.budget, c.body, int(c.current.UncompressedSize)), 0
-	if err := c.readBody(&c.current, c.body); err != nil {
+	c.done = 0
+	if err := c.loadBody(n); err != nil {
 		return err
 	}
 	repetition, definition, data, err := c.sections(c.body, c.leaf, n)
@@ -196,10 +197,9 @@ func (c *column) readInPage(a *vector.Arena, start, n int, rows []uint32, coded 
 			picks, valid = rank(a, valid, rows)
 		}
 	}
-	if c.done = start + n; skipped > 0 {
-		if err := c.values.skip(skipped); err != nil {
-			return nil, err
-		}
+	c.done = start + n
+	if err := c.skipValues(skipped); err != nil {
+		return nil, err
 	}
 	if !c.values.coded {
 		dense, err := c.readValues(a, present, picks)
@@ -240,7 +240,11 @@ func (c *column) readValues(a *vector.Arena, n int, picks []uint32) (*vector.Vec
 		}
 		return vector.FlattenNarrow(a, vector.Select(a, c.dictionary, codes)), nil
 	}
-	stored, err := c.values.readPlain(a, n, picks)
+	var stored []byte
+	err := c.withValues(n, func() (err error) {
+		stored, err = c.values.readPlain(a, n, picks)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

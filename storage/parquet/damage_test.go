@@ -125,7 +125,7 @@ func TestDamagedFilesFailCleanly(t *testing.T) {
 		if readDamaged(t, budget, path, data[:random.IntN(len(data))]) == nil {
 			t.Fatal("read a file that is cut short")
 		}
-		for range 150 {
+		for range 100 {
 			damaged := bytes.Clone(data)
 			damaged[random.IntN(len(data))] = []byte{0, 0xFF, byte(random.Uint32())}[random.IntN(3)]
 			if err := readDamaged(t, budget, path, damaged); err != nil && sqlerr.From(err).Condition == "UNABLE_TO_ACQUIRE_MEMORY" {

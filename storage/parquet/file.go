@@ -7,6 +7,7 @@
 //	summary        statistics, the page index and Bloom filters
 //	reader         a source.Reader over row groups
 //	pages, codec   one column chunk's pages, found, checked and decompressed
+//	stream         very large pages, decompressed as they are read
 //	column         a leaf column's rows as vectors; nested assembles leaves
 //	hybrid, values, transcode, convert
 //	               encodings to stored values, and those to a SQL type's
@@ -99,8 +100,13 @@ func (f *file) readFooter(contents io.ReaderAt) error {
 	f.fields, f.columns, f.createdBy = root.typ.Fields, root.children, parsed.CreatedBy
 	f.groups = slices.DeleteFunc(parsed.RowGroups, func(g rowGroup) bool { return g.Rows == 0 })
 	for i, group := range f.groups {
-		if len(group.Chunks) != leaves || group.Rows < 0 || group.Rows > maxGroupRows {
-			return fmt.Errorf("its footer is damaged: row group %d claims %d columns and %d rows", i, len(group.Chunks), group.Rows)
+		// Counting rows reads no page, so this is the only check on their number.
+		miscounted := func(n *node) bool {
+			values := group.Chunks[n.firstLeaf].Meta.Values
+			return values < group.Rows || n.children == nil && values > group.Rows
+		}
+		if len(group.Chunks) != leaves || group.Rows < 0 || group.Rows > maxGroupRows || slices.ContainsFunc(f.columns, miscounted) {
+			return fmt.Errorf("its footer is damaged: row group %d does not have the columns or the %d rows that it claims", i, group.Rows)
 		}
 	}
 	f.footprint = len(data) + leaves*(int(unsafe.Sizeof(node{}))+len(f.groups)*int(unsafe.Sizeof(chunk{})))

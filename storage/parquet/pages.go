@@ -165,12 +165,16 @@ func (p *pages) readBody(pg *page, dst []byte) (err error) {
 	if copy(dst, body[:levels]); levels == len(dst) {
 		return nil
 	}
-	plain := pg.Type == format.DictionaryPage || p.encoding() == format.Plain
-	words := plain && (p.chunk.Meta.Type == format.Int64 || p.chunk.Meta.Type == format.Double)
+	words := p.hasWords() && (pg.Type == format.DictionaryPage || p.encoding() == format.Plain)
 	if err := p.decompress(codec, dst[levels:], body[levels:], words); err != nil {
 		return fmt.Errorf("the %s page at byte %d does not decompress: %w", codec, pg.offset, err)
 	}
 	return nil
+}
+
+// hasWords reports whether plain values are 8-byte numbers.
+func (p *pages) hasWords() bool {
+	return p.chunk.Meta.Type == format.Int64 || p.chunk.Meta.Type == format.Double
 }
 
 // levelData is the repetition or the definition levels of a page, still encoded.

@@ -38,7 +38,7 @@ func gatherBitsManyAVX2(dst *uint64, bitmap *uint64, rows *uint32, n int)
 func selectCodesManyAVX2(dst *uint32, bitmap *uint64, rows *uint32, n int, setBits *[256]uint64) int
 
 //go:noescape
-func snappyWordsAVX2(dst *byte, size int, src *byte, srcSize int, tables *byte) bool
+func snappyWordsAVX2(dst *byte, done int, size int, src *byte, srcSize int, tables *byte) (dstLeft int, srcLeft int)
 
 //go:noescape
-func snappyBytesAVX2(dst *byte, size int, src *byte, srcSize int, tables *byte) bool
+func snappyBytesAVX2(dst *byte, done int, size int, src *byte, srcSize int, tables *byte) (dstLeft int, srcLeft int)

@@ -455,54 +455,55 @@ loop:
 	VZEROUPPER
 	RET
 
-// func snappyWordsAVX2(dst *byte, size int, src *byte, srcSize int, tables *byte) bool
+// func snappyWordsAVX2(dst *byte, done int, size int, src *byte, srcSize int, tables *byte) (dstLeft int, srcLeft int)
 // Requires: AVX, AVX2, BMI, BMI2
-TEXT ·snappyWordsAVX2(SB), NOSPLIT, $0-41
+TEXT ·snappyWordsAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
-	MOVQ size+8(FP), CX
-	MOVQ src+16(FP), DX
-	MOVQ srcSize+24(FP), BX
-	MOVQ tables+32(FP), SI
-	MOVQ $-8, DI
-	ADDQ DX, BX
+	MOVQ done+8(FP), CX
+	MOVQ size+16(FP), DX
+	MOVQ src+24(FP), BX
+	MOVQ srcSize+32(FP), SI
+	MOVQ tables+40(FP), DI
+	ADDQ BX, SI
 	SUBQ $0x08, CX
+	SUBQ $0x08, DX
 
 resume:
-	CMPQ         DX, BX
+	CMPQ         BX, SI
 	JAE          finish
-	CMPQ         DI, CX
+	CMPQ         CX, DX
 	JGE          finish
-	TESTQ        DI, DI
+	TESTQ        CX, CX
 	JS           general
-	LEAQ         -32(BX), R8
-	VPBROADCASTD 9744(SI), Y0
-	VPCMPEQB     (DX), Y0, Y1
+	LEAQ         -32(SI), R8
+	VPBROADCASTD 9744(DI), Y0
+	VPCMPEQB     (BX), Y0, Y1
 	VPMOVMSKB    Y1, R9
 	ORL          $0x22222222, R9
 	INCL         R9
 	JNZ          counted
-	VPBROADCASTQ (AX)(DI*1), Y2
+	VPBROADCASTQ (AX)(CX*1), Y2
 	VPSRLQ       $0x08, Y2, Y2
 	VPSLLQ       $0x08, Y2, Y2
 
 count:
-	CMPQ      DX, R8
+	CMPQ      BX, R8
 	JA        counted
-	VPMOVZXDQ (DX), Y1
+	VPMOVZXDQ (BX), Y1
 	VPSLLD    $0x10, Y1, Y1
 	VPSRLD    $0x18, Y1, Y1
 	VPOR      Y2, Y1, Y1
-	VMOVDQU   Y1, 8(AX)(DI*1)
-	VPMOVZXDQ 16(DX), Y1
+	VMOVDQU   Y1, 8(AX)(CX*1)
+	VPMOVZXDQ 16(BX), Y1
 	VPSLLD    $0x10, Y1, Y1
 	VPSRLD    $0x18, Y1, Y1
 	VPOR      Y2, Y1, Y1
-	VMOVDQU   Y1, 40(AX)(DI*1)
-	ADDQ      $0x20, DX
-	ADDQ      $0x40, DI
-	CMPQ      DI, CX
+	VMOVDQU   Y1, 40(AX)(CX*1)
+	ADDQ      $0x20, BX
+	ADDQ      $0x40, CX
+	CMPQ      CX, DX
 	JGE       finish
-	VPCMPEQB  (DX), Y0, Y1
+	VPCMPEQB  (BX), Y0, Y1
 	VPMOVMSKB Y1, R9
 	ORL       $0x22222222, R9
 	INCL      R9
@@ -510,150 +511,152 @@ count:
 	JMP       count
 
 counted:
-	MOVQ (DX), R9
+	MOVQ (BX), R9
 
 pairs:
-	CMPQ    DX, R8
+	CMPQ    BX, R8
 	JA      nearEnd
 	LEAL    (R9)(R9*1), R12
 	RORXQ   $0x10, R9, R11
 	SHRXQ   R12, R11, R11
 	MOVBLZX R9, R10
 	MOVBLZX R11, R9
-	CMPL    R10, 4096(SI)(R9*4)
+	CMPL    R10, 4096(DI)(R9*4)
 	JNE     general
-	MOVL    5120(SI)(R9*4), R14
-	BEXTRQ  R14, (DX), R14
-	ADDL    6144(SI)(R9*4), R14
-	MOVQ    DI, R13
+	MOVL    5120(DI)(R9*4), R14
+	BEXTRQ  R14, (BX), R14
+	ADDL    6144(DI)(R9*4), R14
+	MOVQ    CX, R13
 	SUBQ    R14, R13
 	JB      general
-	MOVQ    7168(SI)(R9*8), R9
-	ANDNQ   1(DX), R9, R14
+	MOVQ    7168(DI)(R9*8), R9
+	ANDNQ   1(BX), R9, R14
 	ANDQ    (AX)(R13*1), R9
 	ORQ     R9, R14
-	MOVQ    R14, 8(AX)(DI*1)
-	ADDQ    $0x08, DI
+	MOVQ    R14, 8(AX)(CX*1)
+	ADDQ    $0x08, CX
 	ANDL    $0x03, R11
 	SUBL    $0x08, R12
 	LEAL    (R12)(R11*8), R12
-	SHRXQ   R12, 4(DX), R9
+	SHRXQ   R12, 4(BX), R9
 	SHRL    $0x02, R10
-	ADDQ    $0x03, DX
-	ADDQ    R10, DX
-	ADDQ    R11, DX
+	ADDQ    $0x03, BX
+	ADDQ    R10, BX
+	ADDQ    R11, BX
 	LEAL    (R9)(R9*1), R12
 	RORXQ   $0x10, R9, R11
 	SHRXQ   R12, R11, R11
 	MOVBLZX R9, R10
 	MOVBLZX R11, R9
-	CMPL    R10, 4096(SI)(R9*4)
+	CMPL    R10, 4096(DI)(R9*4)
 	JNE     general
-	MOVL    5120(SI)(R9*4), R14
-	BEXTRQ  R14, (DX), R14
-	ADDL    6144(SI)(R9*4), R14
-	MOVQ    DI, R13
+	MOVL    5120(DI)(R9*4), R14
+	BEXTRQ  R14, (BX), R14
+	ADDL    6144(DI)(R9*4), R14
+	MOVQ    CX, R13
 	SUBQ    R14, R13
 	JB      general
-	MOVQ    7168(SI)(R9*8), R9
-	ANDNQ   1(DX), R9, R14
+	MOVQ    7168(DI)(R9*8), R9
+	ANDNQ   1(BX), R9, R14
 	ANDQ    (AX)(R13*1), R9
 	ORQ     R9, R14
-	MOVQ    R14, 8(AX)(DI*1)
-	ADDQ    $0x08, DI
+	MOVQ    R14, 8(AX)(CX*1)
+	ADDQ    $0x08, CX
 	ANDL    $0x03, R11
 	SUBL    $0x08, R12
 	LEAL    (R12)(R11*8), R12
-	SHRXQ   R12, 4(DX), R9
+	SHRXQ   R12, 4(BX), R9
 	SHRL    $0x02, R10
-	ADDQ    $0x03, DX
-	ADDQ    R10, DX
-	ADDQ    R11, DX
+	ADDQ    $0x03, BX
+	ADDQ    R10, BX
+	ADDQ    R11, BX
 	LEAL    (R9)(R9*1), R12
 	RORXQ   $0x10, R9, R11
 	SHRXQ   R12, R11, R11
 	MOVBLZX R9, R10
 	MOVBLZX R11, R9
-	CMPL    R10, 4096(SI)(R9*4)
+	CMPL    R10, 4096(DI)(R9*4)
 	JNE     general
-	MOVL    5120(SI)(R9*4), R14
-	BEXTRQ  R14, (DX), R14
-	ADDL    6144(SI)(R9*4), R14
-	MOVQ    DI, R13
+	MOVL    5120(DI)(R9*4), R14
+	BEXTRQ  R14, (BX), R14
+	ADDL    6144(DI)(R9*4), R14
+	MOVQ    CX, R13
 	SUBQ    R14, R13
 	JB      general
-	MOVQ    7168(SI)(R9*8), R9
-	ANDNQ   1(DX), R9, R14
+	MOVQ    7168(DI)(R9*8), R9
+	ANDNQ   1(BX), R9, R14
 	ANDQ    (AX)(R13*1), R9
 	ORQ     R9, R14
-	MOVQ    R14, 8(AX)(DI*1)
-	ADDQ    $0x08, DI
+	MOVQ    R14, 8(AX)(CX*1)
+	ADDQ    $0x08, CX
 	ANDL    $0x03, R11
 	SUBL    $0x08, R12
 	LEAL    (R12)(R11*8), R12
-	SHRXQ   R12, 4(DX), R9
+	SHRXQ   R12, 4(BX), R9
 	SHRL    $0x02, R10
-	ADDQ    $0x03, DX
-	ADDQ    R10, DX
-	ADDQ    R11, DX
+	ADDQ    $0x03, BX
+	ADDQ    R10, BX
+	ADDQ    R11, BX
 	LEAL    (R9)(R9*1), R12
 	RORXQ   $0x10, R9, R11
 	SHRXQ   R12, R11, R11
 	MOVBLZX R9, R10
 	MOVBLZX R11, R9
-	CMPL    R10, 4096(SI)(R9*4)
+	CMPL    R10, 4096(DI)(R9*4)
 	JNE     general
-	MOVL    5120(SI)(R9*4), R14
-	BEXTRQ  R14, (DX), R14
-	ADDL    6144(SI)(R9*4), R14
-	MOVQ    DI, R13
+	MOVL    5120(DI)(R9*4), R14
+	BEXTRQ  R14, (BX), R14
+	ADDL    6144(DI)(R9*4), R14
+	MOVQ    CX, R13
 	SUBQ    R14, R13
 	JB      general
-	MOVQ    7168(SI)(R9*8), R9
-	ANDNQ   1(DX), R9, R14
+	MOVQ    7168(DI)(R9*8), R9
+	ANDNQ   1(BX), R9, R14
 	ANDQ    (AX)(R13*1), R9
 	ORQ     R9, R14
-	MOVQ    R14, 8(AX)(DI*1)
-	ADDQ    $0x08, DI
+	MOVQ    R14, 8(AX)(CX*1)
+	ADDQ    $0x08, CX
 	ANDL    $0x03, R11
 	SUBL    $0x08, R12
 	LEAL    (R12)(R11*8), R12
-	SHRXQ   R12, 4(DX), R9
+	SHRXQ   R12, 4(BX), R9
 	SHRL    $0x02, R10
-	ADDQ    $0x03, DX
-	ADDQ    R10, DX
-	ADDQ    R11, DX
-	CMPQ    DI, CX
+	ADDQ    $0x03, BX
+	ADDQ    R10, BX
+	ADDQ    R11, BX
+	CMPQ    CX, DX
 	JL      pairs
 	JMP     finish
 
 nearEnd:
-	CMPQ DX, BX
+	CMPQ BX, SI
 	JAE  finish
-	CMPQ DI, CX
+	CMPQ CX, DX
 	JGE  finish
 
 general:
-	LEAQ    8(AX)(DI*1), R11
-	MOVBLZX (DX), R8
-	MOVL    (SI)(R8*4), R10
+	LEAQ    8(AX)(CX*1), R11
+	MOVBLZX (BX), R8
+	MOVL    (DI)(R8*4), R10
 	MOVL    R8, R9
 	ANDL    $0x03, R9
 	JZ      literal
-	MOVL    1024(SI)(R8*4), R12
-	ANDL    1(DX), R12
-	ADDL    2048(SI)(R8*4), R12
+	MOVL    1024(DI)(R8*4), R12
+	ANDL    1(BX), R12
+	ADDL    2048(DI)(R8*4), R12
 	MOVQ    R11, R8
-	LEAQ    1(DX)(R9*1), DX
+	SUBQ    R12, R8
+	CMPQ    R8, AX
+	JL      finish
+	TESTQ   R12, R12
+	JZ      finish
+	LEAQ    1(BX)(R9*1), BX
 	CMPL    R9, $0x03
 	JNE     copy
-	INCQ    DX
+	INCQ    BX
 
 copy:
-	SUBQ         R12, R8
-	CMPQ         R8, AX
-	JL           fail
-	ADDQ         R10, DI
+	ADDQ         R10, CX
 	CMPQ         R12, $0x08
 	JNE          notWord
 	VPBROADCASTQ (R8), Y0
@@ -675,35 +678,35 @@ distant:
 	JMP     resume
 
 pattern:
-	MOVBLZX        9728(SI)(R12*1), R10
+	MOVBLZX        9728(DI)(R12*1), R10
 	SHLQ           $0x05, R12
-	JZ             fail
 	VBROADCASTI128 (R8), Y0
-	VPSHUFB        9216(SI)(R12*1), Y0, Y0
+	VPSHUFB        9216(DI)(R12*1), Y0, Y0
 	VMOVDQU        Y0, (R11)
 	VMOVDQU        Y0, (R11)(R10*1)
 	VMOVDQU        Y0, (R11)(R10*2)
 	JMP            resume
 
 literal:
-	INCQ  DX
+	LEAQ  1(BX), R8
 	CMPQ  R10, $0x3c
 	JBE   sized
-	LEAQ  -60(R10), R8
-	XORL  R9, R9
-	LEAQ  (R9)(R8*8), R10
-	BZHIQ R10, (DX), R10
+	LEAQ  -60(R10), R9
+	XORL  R10, R10
+	LEAQ  (R10)(R9*8), R10
+	BZHIQ R10, (R8), R10
 	INCQ  R10
-	ADDQ  R8, DX
+	ADDQ  R9, R8
 
 sized:
-	MOVQ DX, R8
-	ADDQ R10, DX
-	ADDQ R10, DI
-	CMPQ DX, BX
-	JA   fail
-	CMPQ DI, CX
-	JG   fail
+	LEAQ (R8)(R10*1), R9
+	ADDQ CX, R10
+	CMPQ R9, SI
+	JA   finish
+	CMPQ R10, DX
+	JG   finish
+	MOVQ R9, BX
+	MOVQ R10, CX
 
 move:
 	VMOVDQU (R8), Y0
@@ -712,97 +715,93 @@ move:
 	VMOVDQU Y0, 32(R11)
 	ADDQ    $0x40, R8
 	ADDQ    $0x40, R11
-	CMPQ    R8, DX
+	CMPQ    R8, BX
 	JB      move
 	JMP     resume
 
 finish:
-	XORQ  BX, DX
-	XORQ  CX, DI
-	ORQ   DX, DI
-	SETEQ AL
-	MOVB  AL, ret+40(FP)
+	SUBQ CX, DX
+	SUBQ BX, SI
+	MOVQ DX, dstLeft+48(FP)
+	MOVQ SI, srcLeft+56(FP)
 	VZEROUPPER
 	RET
 
-fail:
-	XORB AL, AL
-	MOVB AL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-// func snappyBytesAVX2(dst *byte, size int, src *byte, srcSize int, tables *byte) bool
+// func snappyBytesAVX2(dst *byte, done int, size int, src *byte, srcSize int, tables *byte) (dstLeft int, srcLeft int)
 // Requires: AVX, AVX2, BMI2, CMOV
-TEXT ·snappyBytesAVX2(SB), NOSPLIT, $0-41
+TEXT ·snappyBytesAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
-	MOVQ size+8(FP), CX
-	MOVQ src+16(FP), DX
-	MOVQ srcSize+24(FP), BX
-	MOVQ tables+32(FP), SI
-	MOVQ $-8, DI
-	ADDQ DX, BX
+	MOVQ done+8(FP), CX
+	MOVQ size+16(FP), DX
+	MOVQ src+24(FP), BX
+	MOVQ srcSize+32(FP), SI
+	MOVQ tables+40(FP), DI
+	ADDQ BX, SI
 	SUBQ $0x08, CX
+	SUBQ $0x08, DX
 
 resume:
-	CMPQ    DX, BX
+	CMPQ    BX, SI
 	JAE     finish
-	CMPQ    DI, CX
+	CMPQ    CX, DX
 	JGE     finish
-	MOVBLZX (DX), R8
+	MOVBLZX (BX), R8
 
 element:
-	MOVL    1024(SI)(R8*4), R9
-	ANDL    1(DX), R9
-	ADDL    2048(SI)(R8*4), R9
-	LEAQ    8(DI), R10
+	MOVL    1024(DI)(R8*4), R9
+	ANDL    1(BX), R9
+	ADDL    2048(DI)(R8*4), R9
+	LEAQ    8(CX), R10
 	SUBQ    R9, R10
 	JB      general
-	CMPL    R9, 3072(SI)(R8*4)
+	CMPL    R9, 3072(DI)(R8*4)
 	JL      general
 	ADDQ    AX, R10
 	MOVQ    R8, R11
-	MOVL    (SI)(R8*4), R9
-	INCQ    DX
+	MOVL    (DI)(R8*4), R9
+	INCQ    BX
 	SHRL    $0x02, R11
-	MOVBLZX 1(DX)(R11*1), R12
-	LEAQ    1(DX)(R11*1), R11
+	MOVBLZX 1(BX)(R11*1), R12
+	LEAQ    1(BX)(R11*1), R11
 	ANDL    $0x03, R8
-	CMOVQEQ DX, R10
-	LEAQ    (DX)(R8*1), R13
-	MOVBLZX (DX)(R8*1), R8
+	CMOVQEQ BX, R10
+	LEAQ    (BX)(R8*1), R13
+	MOVBLZX (BX)(R8*1), R8
 	CMOVQEQ R12, R8
 	CMOVQEQ R11, R13
-	MOVQ    R13, DX
+	MOVQ    R13, BX
 	VMOVDQU (R10), Y0
-	VMOVDQU Y0, 8(AX)(DI*1)
-	ADDQ    R9, DI
-	CMPQ    DX, BX
+	VMOVDQU Y0, 8(AX)(CX*1)
+	ADDQ    R9, CX
+	CMPQ    BX, SI
 	JAE     finish
-	CMPQ    DI, CX
+	CMPQ    CX, DX
 	JL      element
 	JMP     finish
 
 general:
-	LEAQ    8(AX)(DI*1), R11
-	MOVBLZX (DX), R8
-	MOVL    (SI)(R8*4), R10
+	LEAQ    8(AX)(CX*1), R11
+	MOVBLZX (BX), R8
+	MOVL    (DI)(R8*4), R10
 	MOVL    R8, R9
 	ANDL    $0x03, R9
 	JZ      literal
-	MOVL    1024(SI)(R8*4), R12
-	ANDL    1(DX), R12
-	ADDL    2048(SI)(R8*4), R12
+	MOVL    1024(DI)(R8*4), R12
+	ANDL    1(BX), R12
+	ADDL    2048(DI)(R8*4), R12
 	MOVQ    R11, R8
-	LEAQ    1(DX)(R9*1), DX
+	SUBQ    R12, R8
+	CMPQ    R8, AX
+	JL      finish
+	TESTQ   R12, R12
+	JZ      finish
+	LEAQ    1(BX)(R9*1), BX
 	CMPL    R9, $0x03
 	JNE     copy
-	INCQ    DX
+	INCQ    BX
 
 copy:
-	SUBQ         R12, R8
-	CMPQ         R8, AX
-	JL           fail
-	ADDQ         R10, DI
+	ADDQ         R10, CX
 	CMPQ         R12, $0x08
 	JNE          notWord
 	VPBROADCASTQ (R8), Y0
@@ -824,35 +823,35 @@ distant:
 	JMP     resume
 
 pattern:
-	MOVBLZX        9728(SI)(R12*1), R10
+	MOVBLZX        9728(DI)(R12*1), R10
 	SHLQ           $0x05, R12
-	JZ             fail
 	VBROADCASTI128 (R8), Y0
-	VPSHUFB        9216(SI)(R12*1), Y0, Y0
+	VPSHUFB        9216(DI)(R12*1), Y0, Y0
 	VMOVDQU        Y0, (R11)
 	VMOVDQU        Y0, (R11)(R10*1)
 	VMOVDQU        Y0, (R11)(R10*2)
 	JMP            resume
 
 literal:
-	INCQ  DX
+	LEAQ  1(BX), R8
 	CMPQ  R10, $0x3c
 	JBE   sized
-	LEAQ  -60(R10), R8
-	XORL  R9, R9
-	LEAQ  (R9)(R8*8), R10
-	BZHIQ R10, (DX), R10
+	LEAQ  -60(R10), R9
+	XORL  R10, R10
+	LEAQ  (R10)(R9*8), R10
+	BZHIQ R10, (R8), R10
 	INCQ  R10
-	ADDQ  R8, DX
+	ADDQ  R9, R8
 
 sized:
-	MOVQ DX, R8
-	ADDQ R10, DX
-	ADDQ R10, DI
-	CMPQ DX, BX
-	JA   fail
-	CMPQ DI, CX
-	JG   fail
+	LEAQ (R8)(R10*1), R9
+	ADDQ CX, R10
+	CMPQ R9, SI
+	JA   finish
+	CMPQ R10, DX
+	JG   finish
+	MOVQ R9, BX
+	MOVQ R10, CX
 
 move:
 	VMOVDQU (R8), Y0
@@ -861,21 +860,14 @@ move:
 	VMOVDQU Y0, 32(R11)
 	ADDQ    $0x40, R8
 	ADDQ    $0x40, R11
-	CMPQ    R8, DX
+	CMPQ    R8, BX
 	JB      move
 	JMP     resume
 
 finish:
-	XORQ  BX, DX
-	XORQ  CX, DI
-	ORQ   DX, DI
-	SETEQ AL
-	MOVB  AL, ret+40(FP)
-	VZEROUPPER
-	RET
-
-fail:
-	XORB AL, AL
-	MOVB AL, ret+40(FP)
+	SUBQ CX, DX
+	SUBQ BX, SI
+	MOVQ DX, dstLeft+48(FP)
+	MOVQ SI, srcLeft+56(FP)
 	VZEROUPPER
 	RET

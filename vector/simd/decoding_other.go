@@ -13,7 +13,7 @@ func gatherBitsFewAVX2(*uint64, *uint64, *uint32, int)                     {}
 func gatherBitsManyAVX2(*uint64, *uint64, *uint32, int)                    {}
 func selectCodesFewAVX2(*uint32, *uint64, *uint32, int, *[256]uint64) int  { return 0 }
 func selectCodesManyAVX2(*uint32, *uint64, *uint32, int, *[256]uint64) int { return 0 }
-func snappyWordsAVX2(*byte, int, *byte, int, *byte) bool                   { return false }
-func snappyBytesAVX2(*byte, int, *byte, int, *byte) bool                   { return false }
+func snappyWordsAVX2(*byte, int, int, *byte, int, *byte) (int, int)        { return 0, 0 }
+func snappyBytesAVX2(*byte, int, int, *byte, int, *byte) (int, int)        { return 0, 0 }
 func offsetsAVX2(*uint32, *int64, int, int64, uint64)                      {}
 func rankAVX2(*uint32, *uint64, *uint32, *uint32, int) (int, uint64)       { return 0, 0 }

@@ -19,16 +19,59 @@ func DecodeSnappy(dst, src []byte, words bool) bool {
 	if header <= 0 || size != uint64(len(dst)) {
 		return false
 	}
-	if !useAVX2 || len(dst) == 0 || len(src) == header {
+	if !useAVX2 {
 		_, err := s2.Decode(dst, src)
 		return err == nil
 	}
-	_, _ = dst[:len(dst)+SnappySlack], src[:len(src)+SnappySlack]
-	decode := snappyBytesAVX2
-	if words {
-		decode = snappyWordsAVX2
+	written, read := ResumeSnappy(dst, 0, src[header:], words)
+	return written == len(dst) && header+read == len(src)
+}
+
+// ResumeSnappy decodes elements from src to dst[done:], and returns the positions
+// that it reached in both. It stops once either is used up, which the last element
+// may overshoot by up to 64 bytes, and may stop earlier: before a literal that
+// does not fit, and before a copy from outside dst.
+func ResumeSnappy(dst []byte, done int, src []byte, words bool) (written, read int) {
+	roomyDst, roomySrc := dst[:len(dst)+SnappySlack], src[:len(src)+SnappySlack]
+	if useAVX2 {
+		decode := snappyBytesAVX2
+		if words {
+			decode = snappyWordsAVX2
+		}
+		dstLeft, srcLeft := decode(&roomyDst[0], done, len(dst), &roomySrc[0], len(src), (*byte)(unsafe.Pointer(sharedSnappyTables())))
+		return len(dst) - dstLeft, len(src) - srcLeft
 	}
-	return decode(&dst[0], len(dst), &src[header], len(src)-header, (*byte)(unsafe.Pointer(sharedSnappyTables())))
+	for t := sharedSnappyTables(); done < len(dst) && read < len(src); {
+		if length, header := SnappyLiteral(roomySrc[read:]); header > 0 {
+			if length > min(len(dst)-done, len(src)-read-header) {
+				break
+			}
+			done, read = done+copy(dst[done:], src[read+header:][:length]), read+header+length
+			continue
+		}
+		tag := src[read]
+		from, end := done-int(binary.LittleEndian.Uint32(roomySrc[read+1:])&t.offsetBits[tag]+t.offsetHigh[tag]), done+int(t.length[tag])
+		if from < 0 || from == done {
+			break
+		}
+		for read += 1 + 1<<(tag&3-1); done < end; {
+			done += copy(roomyDst[done:end], roomyDst[from:done])
+		}
+	}
+	return done, read
+}
+
+// SnappyLiteral returns the length of the literal that begins src, which has
+// slack after it, and the size of its header; 0 and 0 for a copy.
+func SnappyLiteral(src []byte) (length, header int) {
+	switch short := int(src[0] >> 2); {
+	case src[0]&3 != 0:
+		return 0, 0
+	case short < 60:
+		return short + 1, 1
+	default:
+		return int(Packed(src[1:], uint(8*(short-59)), 0)) + 1, short - 58
+	}
 }
 
 // snappyTables describes each tag to the kernels, which know its layout.

@@ -40,9 +40,11 @@ func (s snappy) finishAtEnd() {
 
 // decodeSnappy emits a decoder whose inner loop is fast, which leaves for any other element through "general".
 func decodeSnappy(name string, fast func(snappy)) {
-	p := begin(name, "func(dst *byte, size int, src *byte, srcSize int, tables *byte) bool", "dst", "size", "src", "srcSize", "tables")
-	s := snappy{p["dst"], copyOf(operand.I32(-8)), p["size"], p["src"], p["srcSize"], p["tables"]}
+	p := begin(name, "func(dst *byte, done, size int, src *byte, srcSize int, tables *byte) (dstLeft, srcLeft int)",
+		"dst", "done", "size", "src", "srcSize", "tables")
+	s := snappy{p["dst"], p["done"], p["size"], p["src"], p["srcSize"], p["tables"]}
 	build.ADDQ(s.src, s.srcEnd)
+	build.SUBQ(operand.U8(8), s.done)
 	build.SUBQ(operand.U8(8), s.size)
 	build.Label("resume")
 	s.finishAtEnd()
@@ -51,15 +53,9 @@ func decodeSnappy(name string, fast func(snappy)) {
 	s.general()
 
 	build.Label("finish")
-	ok := build.GP8()
-	build.XORQ(s.srcEnd, s.src)
-	build.XORQ(s.size, s.done)
-	build.ORQ(s.src, s.done)
-	build.SETEQ(ok)
-	end(ok)
-	build.Label("fail")
-	build.XORB(ok, ok)
-	end(ok)
+	build.SUBQ(s.done, s.size)
+	build.SUBQ(s.src, s.srcEnd)
+	end(s.size, s.srcEnd)
 }
 
 // pairs handles a short literal and a copy that make eight bytes together, as one word.
@@ -199,7 +195,7 @@ func (s snappy) elements() {
 	build.JMP(label("finish"))
 }
 
-// general decodes any one element.
+// general decodes any one element, but stops at a literal that does not fit or a copy from outside dst.
 func (s snappy) general() {
 	tag, kind, length, to := build.GP64(), build.GP64(), build.GP64(), address(s.out(0))
 	build.MOVBLZX(mem(s.src, 0), tag.As32())
@@ -209,14 +205,16 @@ func (s snappy) general() {
 	build.JZ(label("literal"))
 
 	offset, from, v := s.offsetOf(tag), copyOf(to), build.YMM()
+	build.SUBQ(offset, from)
+	build.CMPQ(from, s.dst)
+	build.JL(label("finish"))
+	build.TESTQ(offset, offset)
+	build.JZ(label("finish"))
 	build.LEAQ(indexed(s.src, kind, 1, 1), s.src)
 	build.CMPL(kind.As32(), operand.U8(3))
 	build.JNE(label("copy"))
 	build.INCQ(s.src)
 	build.Label("copy")
-	build.SUBQ(offset, from)
-	build.CMPQ(from, s.dst)
-	build.JL(label("fail"))
 	build.ADDQ(length, s.done)
 	build.CMPQ(offset, operand.U8(8))
 	build.JNE(label("notWord"))
@@ -241,7 +239,6 @@ func (s snappy) general() {
 	build.Label("pattern")
 	build.MOVBLZX(indexed(s.tables, offset, 1, patternStep), length.As32())
 	build.SHLQ(operand.U8(5), offset)
-	build.JZ(label("fail"))
 	build.VBROADCASTI128(mem(from, 0), v)
 	build.VPSHUFB(indexed(s.tables, offset, 1, patternTable), v, v)
 	build.VMOVDQU(v, mem(to, 0))
@@ -250,22 +247,23 @@ func (s snappy) general() {
 	build.JMP(label("resume"))
 
 	build.Label("literal")
-	build.INCQ(s.src)
+	source := address(mem(s.src, 1))
 	build.CMPQ(length, operand.U8(60))
 	build.JBE(label("sized"))
 	bytes := address(mem(length, -60))
 	build.LEAQ(operand.Mem{Base: zero(), Index: bytes, Scale: 8}, length)
-	build.BZHIQ(length, mem(s.src, 0), length)
+	build.BZHIQ(length, mem(source, 0), length)
 	build.INCQ(length)
-	build.ADDQ(bytes, s.src)
+	build.ADDQ(bytes, source)
 	build.Label("sized")
-	source := copyOf(s.src)
-	build.ADDQ(length, s.src)
-	build.ADDQ(length, s.done)
-	build.CMPQ(s.src, s.srcEnd)
-	build.JA(label("fail"))
-	build.CMPQ(s.done, s.size)
-	build.JG(label("fail"))
+	next := address(indexed(source, length, 1, 0))
+	build.ADDQ(s.done, length)
+	build.CMPQ(next, s.srcEnd)
+	build.JA(label("finish"))
+	build.CMPQ(length, s.size)
+	build.JG(label("finish"))
+	build.MOVQ(next, s.src)
+	build.MOVQ(length, s.done)
 	build.Label("move")
 	build.VMOVDQU(vectorAt(mem(source, 0)), mem(to, 0))
 	build.VMOVDQU(vectorAt(mem(source, 32)), mem(to, 32))
