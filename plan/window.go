@@ -21,11 +21,17 @@ type WindowCall struct {
 	Column expr.Column
 	// Call is an OpCall of an expr.Window or expr.Aggregate function.
 	Call *expr.Expr
+	// Finish, if not nil, turns an aggregate's result into Column's value, once for
+	// each distinct frame. Its only column is that result, under the ID FinishInput.
+	Finish *expr.Expr
 	// IgnoreNulls is for expr.Window functions; aggregates such as first take it as an argument.
 	IgnoreNulls bool
 	// Frame is always filled in, with the default if the query gives none.
 	Frame Frame
 }
+
+// FinishInput is the ID by which WindowCall.Finish names the result of its Call.
+const FinishInput expr.ColumnID = -1
 
 // Frame is the rows around the current one that a call sees.
 type Frame struct {

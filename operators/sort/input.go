@@ -27,7 +27,7 @@ func (s Shape) Keys(order sortkey.Order) (columns []int, columnTypes []types.Typ
 	return columns, columnTypes, alone
 }
 
-// Input is a node's rows, followed by a column for each key that is not a column already.
+// Input is a node's rows, followed by a column for each carried expression and each key that has none yet.
 type Input struct {
 	Shape
 	// Width is the number of the node's own columns.
@@ -38,9 +38,9 @@ type Input struct {
 }
 
 // NewInput returns the rows of node, an input of op, ready to be sorted by keys.
-func NewInput(op *operators.Context, node plan.Node, keys []plan.SortKey) *Input {
+func NewInput(op *operators.Context, node plan.Node, keys []plan.SortKey, carried ...*expr.Expr) *Input {
 	in := &Input{op: op, node: node, exprs: expr.Refs(node.Columns())}
-	in.Width = len(in.exprs)
+	in.Width, in.exprs = len(in.exprs), append(in.exprs, carried...)
 	for _, key := range keys {
 		column := slices.IndexFunc(in.exprs, key.Expr.Equal)
 		if column < 0 {

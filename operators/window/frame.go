@@ -34,6 +34,9 @@ func (e *evaluation) frame(spec plan.Frame) *frame {
 	return f
 }
 
+// isWhole reports whether the frame is all of its partition.
+func (f *frame) isWhole() bool { return f.Start.Kind == plan.Unbounded && f.End.Kind == plan.Unbounded }
+
 func (f *frame) advance(a *vector.Arena) (err error) {
 	if f.from, err = f.fromEdge(a); err != nil {
 		return err

@@ -4,7 +4,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/functions/ranking"
 	"github.com/spillway-sql/spillway/plan"
-	"github.com/spillway-sql/spillway/vector/sortkey"
+	"github.com/spillway-sql/spillway/vector/types"
 )
 
 // newFunction picks the quickest way to compute a call.
@@ -30,35 +30,45 @@ func (e *evaluation) newFunction(c plan.WindowCall) (function, error) {
 	case ranking.NthValue:
 		return e.nth(call.Args[0], e.frame(c.Frame), call.Args[1].Value.Int, c.IgnoreNulls, expr.Null(call.Type)), nil
 	}
-	return e.newAggregate(call, e.frame(c.Frame))
+	return e.newAggregate(call, c.Finish, e.frame(c.Frame))
 }
 
-func (e *evaluation) newAggregate(call *expr.Expr, f *frame) (function, error) {
-	running := f.Start.Kind == plan.Unbounded
-	switch call.Name {
-	case expr.Count:
-		return e.count(call.Args, f), nil
-	case "first", "any_value":
-		return e.nth(call.Args[0], f, 1, call.Args[1].Value.Int != 0, expr.Null(call.Type)), nil
-	case "last":
-		return e.nth(call.Args[0], f, -1, call.Args[1].Value.Int != 0, expr.Null(call.Type)), nil
-	case "min", "max":
-		if running && f.End.Kind != plan.Unbounded && sortkey.HasOrdinals(call.Type.Physical()) {
-			return e.runningExtreme(call.Args[0], f, call.Name == "min"), nil
-		}
-	}
-	tree := &tree{e: e, call: call, frame: f}
+func (e *evaluation) newAggregate(call, finish *expr.Expr, f *frame) (function, error) {
+	tree := &tree{e: e, call: call, finish: finish, frame: f}
 	accumulator, err := tree.newAccumulator()
 	if err != nil {
 		return nil, err
 	}
-	if totaler, ok := accumulator.(expr.Totaler); ok {
-		switch arg := call.Args[0]; {
-		case !arg.Type.IsFloating() && arg.Type.Precision <= maxPrefixDigits:
-			return e.total(totaler, arg, f, e.exactSums(arg, f)), nil
-		case arg.Type.IsFloating() && running:
-			return e.total(totaler, arg, f, e.runningFloatSums(arg, f)), nil
+	if finish == nil {
+		if shortcut := e.shortcut(call, accumulator, f); shortcut != nil {
+			return shortcut, nil
 		}
 	}
 	return tree.start(accumulator), nil
+}
+
+// shortcut returns a way to compute an aggregate that merges no states, or nil.
+func (e *evaluation) shortcut(call *expr.Expr, accumulator expr.Accumulator, f *frame) function {
+	running := f.Start.Kind == plan.Unbounded
+	switch call.Name {
+	case expr.Count:
+		return e.count(call.Args, f)
+	case "first", "any_value":
+		return e.nth(call.Args[0], f, 1, call.Args[1].Value.Int != 0, expr.Null(call.Type))
+	case "last":
+		return e.nth(call.Args[0], f, -1, call.Args[1].Value.Int != 0, expr.Null(call.Type))
+	case "min", "max":
+		if running && f.End.Kind != plan.Unbounded && call.Type.Physical() < types.Views {
+			return e.runningExtreme(call.Args[0], f, call.Name == "min")
+		}
+	}
+	if totaler, ok := accumulator.(expr.Totaler); ok {
+		switch arg := call.Args[0]; {
+		case !arg.Type.IsFloating() && arg.Type.Precision <= maxPrefixDigits:
+			return e.total(totaler, arg, f, e.exactSums(arg, f))
+		case arg.Type.IsFloating() && running:
+			return e.total(totaler, arg, f, e.runningFloatSums(arg, f))
+		}
+	}
+	return nil
 }

@@ -169,15 +169,19 @@ type programs map[*expr.Expr]*expr.Program
 
 // eval computes x for the current batch.
 func (e *evaluation) eval(a *vector.Arena, x *expr.Expr) (*vector.Vector, error) {
+	return e.evalOver(a, x, e.columns, e.batch)
+}
+
+func (e *evaluation) evalOver(a *vector.Arena, x *expr.Expr, columns []expr.Column, b *vector.Batch) (*vector.Vector, error) {
 	program := (*e.compiled)[x]
 	if program == nil {
 		var err error
-		if program, err = expr.Compile(e.op.Env, e.node.Input.Columns(), x); err != nil {
+		if program, err = expr.Compile(e.op.Env, columns, x); err != nil {
 			return nil, err
 		}
 		(*e.compiled)[x] = program
 	}
-	results, err := program.Eval(a, e.batch)
+	results, err := program.Eval(a, b)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (e *evaluation) newTape(columns []types.Type) *tape {
 // will call write with each batch of the values of exprs.
 func (e *evaluation) record(purpose string, exprs []*expr.Expr, columns []types.Type, write func(*vector.Arena, *tape, *vector.Batch) error) *tape {
 	for _, t := range e.tapes {
-		if t.purpose == purpose && slices.EqualFunc(t.exprs, exprs, (*expr.Expr).Equal) && !slices.ContainsFunc(exprs, (*expr.Expr).IsVolatile) {
+		if t.purpose == purpose && slices.EqualFunc(t.exprs, exprs, (*expr.Expr).Equal) {
 			return t
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 // Counts and exact sums of any frame are the difference of two prefix totals.
 // Those may wrap, so long as the frame's own sum fits in 128 bits; for decimals
-// of maxPrefixDigits, that takes more rows than can be had.
-const maxPrefixDigits = 26
+// of maxPrefixDigits, that holds up to 17 billion rows of the largest value.
+const maxPrefixDigits = 28
 
 var exactSum = types.Decimal(types.MaxPrecision, 0)
 

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -18,6 +19,8 @@ const (
 	directItems = 2 * fanOut
 	// feedItems is how many items go to an accumulator at a time.
 	feedItems = 2 * vector.BatchRows
+	// States are huge if their rows take more than this share of the memory limit.
+	hugePerLimit = 64
 )
 
 // tree computes any aggregate over any frame, from a segment tree whose levels
@@ -26,16 +29,16 @@ const (
 // a fraction of the work of the one below, and a row costs about fanOut merges
 // however long its frame is.
 type tree struct {
-	e     *evaluation
-	call  *expr.Expr
-	frame *frame
+	e            *evaluation
+	call, finish *expr.Expr
+	frame        *frame
 	// levels[0] holds the arguments. The others are built when first needed.
 	levels []*level
 	// growing says that a state takes more memory with each row.
 	growing bool
 
-	// last is the result for the frame lastFrom to lastTo, which may serve many batches.
-	last             *vector.Builder
+	// kept ends with the result for the frame lastFrom to lastTo, which may serve many batches.
+	kept             *vector.Builder
 	lastFrom, lastTo int64
 }
 
@@ -55,7 +58,7 @@ func (t *tree) start(accumulator expr.Accumulator) function {
 	e, args := t.e, t.e.valuesTape(t.call.Args...)
 	t.levels = []*level{{args, args.open(), args.open(), accumulator, accumulator.Update}}
 	t.growing = slices.ContainsFunc(t.call.Function().StateTypes(t.call), func(state types.Type) bool { return state.Physical() == types.Spans })
-	t.last, t.lastTo = vector.NewBuilder(e.budget, t.call.Type), nowhere
+	t.kept, t.lastTo = vector.NewBuilder(e.budget, cmp.Or(t.finish, t.call).Type), nowhere
 	e.partitions.wantEnds()
 	e.rowBytes = append(e.rowBytes, func() int64 { return args.rowBytes * t.stateRows() })
 	return t.results
@@ -65,7 +68,7 @@ func (t *tree) start(accumulator expr.Accumulator) function {
 func (t *tree) stateRows() int64 {
 	f, longest := t.frame, t.e.partitions.longest
 	switch {
-	case !t.growing || f.Start.Kind == plan.Unbounded && f.End.Kind == plan.Unbounded:
+	case !t.growing || f.isWhole():
 		return 1
 	case f.Range || f.Start.Kind == plan.Unbounded || f.End.Kind == plan.Unbounded:
 		return longest
@@ -75,22 +78,45 @@ func (t *tree) stateRows() int64 {
 
 func (t *tree) results(a *vector.Arena) (*vector.Vector, error) {
 	from, to, codes := distinct(a, t.frame.from, t.frame.to)
-	if len(from) == 1 && from[0] == t.lastFrom && to[0] == t.lastTo {
-		return vector.Repeat(a, t.last.Vector(), len(codes)), nil
+	last := len(from) - 1
+	if last == 0 && from[0] == t.lastFrom && to[0] == t.lastTo {
+		return vector.Repeat(a, vector.Slice(a, t.kept.Vector(), t.kept.Len()-1, 1), len(codes)), nil
 	}
+	// Huge states are made by one driver at a time, and go as soon as they have given their results.
+	huge := t.growing && (to[last]-from[0])*t.levels[0].items.rowBytes > t.e.budget.Limit()/hugePerLimit
+	if huge {
+		t.e.hugeStates.Lock()
+		defer t.e.hugeStates.Unlock()
+	}
+	mark := a.Mark()
+	results, err := t.compute(a, from, to)
+	if err != nil {
+		return nil, err
+	}
+	if !huge && last > 0 {
+		return vector.Select(a, results, codes), nil
+	}
+	t.kept.Reset()
+	t.kept.Append(a, results)
+	t.lastFrom, t.lastTo = from[last], to[last]
+	a.Rewind(mark)
+	for _, l := range t.levels {
+		l.reset(0)
+	}
+	return vector.Select(a, t.kept.Vector(), codes), nil
+}
+
+// compute returns the result for each of some frames.
+func (t *tree) compute(a *vector.Arena, from, to []int64) (*vector.Vector, error) {
 	if err := t.fold(a, 0, from, to); err != nil {
 		return nil, err
 	}
 	results, err := t.levels[0].accumulator.Result(a, 0, len(from))
-	if err != nil {
-		return nil, err
+	if err != nil || t.finish == nil {
+		return results, err
 	}
-	if len(from) == 1 {
-		t.last.Reset()
-		t.last.Append(a, results)
-		t.lastFrom, t.lastTo = from[0], to[0]
-	}
-	return vector.Select(a, results, codes), nil
+	input := []expr.Column{{ID: plan.FinishInput, Type: t.call.Type}}
+	return t.e.evalOver(a, t.finish, input, &vector.Batch{Columns: []*vector.Vector{results}, Len: len(from)})
 }
 
 // distinct leaves out each stretch that repeats the one before. codes gives each one's place among the rest.
@@ -114,7 +140,8 @@ func (t *tree) fold(a *vector.Arena, depth int, from, to []int64) error {
 	leftEnd, rightStart := memory.Make[int64](a, n), memory.Make[int64](a, n)
 	long, blocksFrom, blocksTo := memory.Make[uint32](a, n)[:0], memory.Make[int64](a, n)[:0], memory.Make[int64](a, n)[:0]
 	for i := range n {
-		if leftEnd[i], rightStart[i] = to[i], to[i]; to[i]-from[i] > directItems {
+		// Whole partitions share no rows, so blocks would save them nothing.
+		if leftEnd[i], rightStart[i] = to[i], to[i]; to[i]-from[i] > directItems && !t.frame.isWhole() {
 			first, end := (from[i]+fanOut-1)/fanOut, to[i]/fanOut
 			leftEnd[i], rightStart[i] = first*fanOut, end*fanOut
 			long, blocksFrom, blocksTo = append(long, uint32(i)), append(blocksFrom, first), append(blocksTo, end)
@@ -205,9 +232,9 @@ func (l *level) feed(a *vector.Arena, c *cursor, from, to []int64) error {
 			return err
 		}
 		n := 0
-		for i := first; i < len(from) && n+directItems <= feedItems && from[i] < c.end; i++ {
+		for i := first; i < len(from) && n < feedItems && from[i] < c.end; i++ {
 			if from[i] >= c.start {
-				end := min(to[i], c.end)
+				end := min(to[i], c.end, from[i]+int64(feedItems-n))
 				for row := from[i] - c.start; row < end-c.start; row++ {
 					groups[n], rows[n] = uint32(i), uint32(row)
 					n++

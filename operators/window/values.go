@@ -5,6 +5,7 @@ import (
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/sortkey"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -67,13 +68,15 @@ func (e *evaluation) runningExtreme(x *expr.Expr, f *frame, least bool) function
 	if least {
 		purpose, flip = "position of the least so far", -1
 	}
-	bestAt, best := int64(nowhere), int64(0)
+	bestAt, best := int64(nowhere), decimal.Int128{}
 	records := e.record(purpose, []*expr.Expr{x}, []types.Type{types.BigInt}, func(a *vector.Arena, t *tape, b *vector.Batch) error {
 		v, positions := vector.Flatten(a, b.Columns[0]), memory.Make[int64](a, b.Len)
-		for i, ordinal := range sortkey.Ordinals(a, v) {
+		for i, ordinal := range wideOrdinals(a, v) {
+			// Flipping every bit reverses the order.
+			ordinal = decimal.Int128{Lo: ordinal.Lo ^ uint64(flip), Hi: ordinal.Hi ^ flip}
 			bestAt |= -int64(e.partitions.isFirst[i])
-			if (ordinal^flip > best || bestAt == nowhere) && v.Valid.IsValid(i) {
-				bestAt, best = e.first+int64(i), ordinal^flip
+			if (bestAt == nowhere || ordinal.Cmp(best) > 0) && v.Valid.IsValid(i) {
+				bestAt, best = e.first+int64(i), ordinal
 			}
 			positions[i] = bestAt
 		}
@@ -86,6 +89,18 @@ func (e *evaluation) runningExtreme(x *expr.Expr, f *frame, least bool) function
 		}
 		return positions, err
 	})
+}
+
+// wideOrdinals is sortkey.Ordinals for any flat vector of numbers.
+func wideOrdinals(a *vector.Arena, v *vector.Vector) []decimal.Int128 {
+	if v.Physical == types.Int128 {
+		return vector.Values[decimal.Int128](v)
+	}
+	wide := memory.Make[decimal.Int128](a, v.Len)
+	for i, ordinal := range sortkey.Ordinals(a, v) {
+		wide[i] = decimal.FromInt64(ordinal)
+	}
+	return wide
 }
 
 // lastRows returns the position of each frame's last row, and some other for an empty frame.

@@ -13,7 +13,9 @@ package window
 import (
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/operators/sort"
 	"github.com/spillway-sql/spillway/plan"
@@ -31,12 +33,14 @@ const (
 
 // window is one run of a plan.Window.
 type window struct {
-	op    *operators.Context
-	node  *plan.Window
-	input *sort.Input
-	emit  operators.Emit
+	op      *operators.Context
+	node    *plan.Window
+	columns []expr.Column
+	input   *sort.Input
+	emit    operators.Emit
 	// programs holds each driver's compiled expressions.
-	programs *operators.Local[programs]
+	programs   *operators.Local[programs]
+	hugeStates sync.Mutex
 }
 
 // Run runs a plan.Window.
@@ -45,7 +49,9 @@ func Run(op *operators.Context, node *plan.Window, emit operators.Emit) error {
 	for _, key := range node.PartitionBy {
 		keys = append(keys, plan.SortKey{Expr: key})
 	}
-	w := &window{op: op, node: node, input: sort.NewInput(op, node.Input, slices.Concat(keys, node.OrderBy)), emit: emit}
+	pinned, columns, rewritten := pinVolatile(node)
+	input := sort.NewInput(op, node.Input, slices.Concat(keys, node.OrderBy), pinned...)
+	w := &window{op: op, node: rewritten, columns: columns, input: input, emit: emit}
 	w.programs = operators.NewLocal(op, func() (*programs, error) { return &programs{}, nil })
 	quota := sort.Quota{Rows: node.RankLimit, GroupKeys: len(keys), Peers: true}
 	if len(keys) > 0 {

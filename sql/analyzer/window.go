@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,14 +49,32 @@ func (s scope) windowCall(c *ast.Call, name string, f *expr.Function) *expr.Expr
 			fail(c, "UNSUPPORTED_FEATURE", "The window function %s takes no frame.", quoted(name))
 		}
 	}
-	return extractCalls(bound, func(call *expr.Expr) expr.Column {
-		result := s.newColumn(call.Name, call.Type)
+	add := func(call, finish *expr.Expr) expr.Column {
+		result := s.newColumn(call.Name, cmp.Or(finish, call).Type)
 		s.pending[result.ID] = &deferred{window: &plan.Window{
 			PartitionBy: slices.Clone(partitionBy), OrderBy: slices.Clone(orderBy),
-			Calls: []plan.WindowCall{{Column: result, Call: call, IgnoreNulls: ignoreNulls, Frame: frame}},
+			Calls: []plan.WindowCall{{Column: result, Call: call, Finish: finish, IgnoreNulls: ignoreNulls, Frame: frame}},
 		}}
 		return result
+	}
+	if call, finish := splitCollecting(bound); finish != nil {
+		return add(call, finish).Ref()
+	}
+	return extractCalls(bound, func(call *expr.Expr) expr.Column { return add(call, nil) })
+}
+
+// splitCollecting takes apart a function, such as median, that reduces an array of all
+// of a frame's values. The window then does that itself, so that no row carries the array.
+func splitCollecting(bound *expr.Expr) (call, finish *expr.Expr) {
+	calls := 0
+	finish = extractCalls(bound, func(found *expr.Expr) expr.Column {
+		call, calls = found, calls+1
+		return expr.Column{ID: plan.FinishInput, Type: found.Type}
 	})
+	if calls != 1 || call.Type.Kind != types.KindArray || finish.Op != expr.OpCall || len(expr.FreeColumns(finish)) != 1 {
+		return nil, nil
+	}
+	return call, finish
 }
 
 func (s scope) orderKeys(keys []ast.SortKey) []plan.SortKey {
