@@ -99,6 +99,12 @@ func bindShift(b expr.Binder, x, y *expr.Expr, direction string) (*expr.Expr, er
 		return declare.As(b, "interval_"+direction+"_interval").Result(t, x, y), nil
 	case isTimestamp(x):
 		return onTimestamp.Result(x.Type, x, y), nil
+	case is(x, types.KindDate) && y.Type.To == types.Day && y.Op == expr.OpLiteral && !y.Value.Null:
+		days := y.Value.Int / calendar.Day
+		if direction == "minus" {
+			days = -days
+		}
+		return b.Call("date_add", x, expr.Integer(types.Int, days))
 	case is(x, types.KindDate) && y.Type.To <= types.Day:
 		return declare.As(b, "date_"+direction+"_interval").Result(types.Date, x, y), nil
 	case is(x, types.KindDate) || is(x, types.KindString) && !is(y, types.KindYearMonthInterval):
