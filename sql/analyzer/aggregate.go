@@ -138,7 +138,7 @@ func (b *block) groupPipe(s *ast.Select) {
 	for _, group := range s.GroupBy.Items {
 		key := itemAt(group.Exprs[0], input, "GROUP_BY_POS_OUT_OF_RANGE")
 		if key == nil {
-			key = b.in(groupClause).items(group.Exprs[0])[0]
+			key = b.in(groupClause).item(group.Exprs[0])
 		}
 		b.addKey(key.at, key.value)
 		b.items = append(b.items, key)
@@ -216,7 +216,7 @@ func (b *block) regroup(at ast.Node, e *expr.Expr, condition string) *expr.Expr 
 	if e.Op != expr.OpColumn {
 		return b.regroupRuns(e).MapArgs(func(arg *expr.Expr) *expr.Expr { return b.regroup(at, arg, condition) })
 	}
-	if b.isInput(e.AsColumn()) {
+	if b.isInput(e.AsColumn()) || b.provided[e.Column] {
 		fail(at, condition, "The column %s is neither in GROUP BY nor inside an aggregate function.", quoted(e.Name))
 	}
 	if d := b.pending[e.Column]; d != nil && !b.regrouped[d] {

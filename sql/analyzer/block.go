@@ -22,16 +22,16 @@ type block struct {
 	provided columnSet
 	// chained counts the subqueries and generators, which each add a node.
 	chained int
-	// slots holds the columns that serve as lambdas' parameters.
-	slots  map[parameterSlot]expr.ColumnID
-	inputs columnSet
+	// timeWindows is the column of timeWindowCall, if the block has one.
+	timeWindows, timeWindowCall *expr.Expr
+	inputs                      columnSet
 	grouping
 }
 
 func (a analyzer) newBlock(input *relation) *block {
 	return &block{
 		analyzer: a, input: input,
-		pending: map[expr.ColumnID]*deferred{}, provided: columnSet{}, slots: map[parameterSlot]expr.ColumnID{},
+		pending: map[expr.ColumnID]*deferred{}, provided: columnSet{},
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/ast"
-	"github.com/spillway-sql/spillway/vector/types"
 )
 
 // functionName returns the name of the function called, in lower case.
@@ -30,6 +29,12 @@ func (s scope) function(c *ast.Call) *expr.Expr {
 	case "struct":
 		rejectModifiers(c, name, expr.Scalar)
 		return s.row(c, c.Args)
+	case "between":
+		if len(c.Args) != 3 {
+			fail(c, "WRONG_NUM_ARGS", "`between` takes a value and two bounds, not %d arguments.", len(c.Args))
+		}
+		rejectModifiers(c, name, expr.Scalar)
+		return s.between(c, each(c.Args, s.bind))
 	case "grouping", "grouping_id":
 		rejectModifiers(c, name, expr.Scalar)
 		return s.groupingCall(c, name, each(c.Args, s.bind))
@@ -40,6 +45,8 @@ func (s scope) function(c *ast.Call) *expr.Expr {
 	}
 	rejectModifiers(c, name, f.Kind)
 	switch {
+	case name == timeWindowName:
+		return s.timeWindow(c)
 	case f.Kind == expr.Generator:
 		fail(c, "UNSUPPORTED_GENERATOR", "%s gives rows, so it must be a whole item of a SELECT list, or stand in FROM.", quoted(name))
 	case c.Over != nil:
@@ -117,25 +124,10 @@ func (s scope) lambda(l *ast.Lambda, f *expr.Function, before []*expr.Expr) *exp
 		if slices.ContainsFunc(l.Parameters[:i], func(earlier string) bool { return strings.EqualFold(earlier, name) }) {
 			fail(l, "INVALID_LAMBDA_FUNCTION_CALL", "The lambda has two parameters named %s.", quoted(name))
 		}
-		parameters = append(parameters, s.lambdaParameter(len(s.parameters)+i, name, ts[i]))
+		parameters = append(parameters, s.newColumn(name, ts[i]))
 	}
 	s.parameters = slices.Concat(s.parameters, parameters)
 	return expr.NewLambda(parameters, s.bind(l.Body))
-}
-
-type parameterSlot struct {
-	depth    int
-	typeName string
-}
-
-// lambdaParameter gives lambdas that are written alike the same parameters, so
-// that one in GROUP BY equals its copy in the SELECT list.
-func (b *block) lambdaParameter(depth int, name string, t types.Type) expr.Column {
-	slot := parameterSlot{depth, t.String()}
-	if b.slots[slot] == 0 {
-		b.slots[slot] = b.newColumn(name, t).ID
-	}
-	return expr.Column{ID: b.slots[slot], Name: name, Type: t}
 }
 
 // bindAggregate binds an aggregate function with its modifiers, other than FILTER and DISTINCT.

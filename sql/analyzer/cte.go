@@ -149,6 +149,9 @@ func (a analyzer) recursive(written ast.CTE) *relation {
 		if self.rows = nil; len(self.uses) == 0 {
 			return a.setOperation(&ast.SetOp{Place: union.Place, Op: ast.Union, All: union.All, Inputs: union.Inputs[last-1:]}, []*relation{anchor, step})
 		}
+		if q := written.Query; isOrdered(q) || q.Limit != nil || q.Offset != nil {
+			fail(q, "INVALID_RECURSIVE_CTE", "A recursive CTE's definition cannot end with ORDER BY or LIMIT. Put them where it is used.")
+		}
 		a.checkStep(union, anchor, step, self.shared)
 		ts := anchor.types()
 		node := &plan.Recursive{
@@ -182,13 +185,16 @@ func checkSelfReferences(at ast.Node, node plan.Node, shared int, allowed bool) 
 	switch n := node.(type) {
 	case *plan.SharedScan:
 		if n.Shared == shared && !allowed {
-			fail(at, "INVALID_RECURSIVE_REFERENCE", "A CTE cannot refer to itself in an aggregation, a subquery or the optional side of a join.")
+			fail(at, "INVALID_RECURSIVE_REFERENCE", "A CTE cannot refer to itself below an aggregate or a window, or on the optional side of a join.")
 		}
 	case *plan.Aggregate:
 		allowed = allowed && len(n.Calls) == 0
+	case *plan.Window:
+		allowed = false
 	case *plan.Join:
+		negated := n.Kind == plan.AntiJoin && n.Condition != nil
 		checkSelfReferences(at, n.Left, shared, allowed && !n.Kind.KeepsUnmatchedRight())
-		checkSelfReferences(at, n.Right, shared, allowed && (n.Kind == plan.InnerJoin || n.Kind == plan.RightJoin))
+		checkSelfReferences(at, n.Right, shared, allowed && !negated && n.Kind != plan.LeftJoin && n.Kind != plan.FullJoin)
 		return
 	}
 	for _, input := range node.Inputs() {

@@ -49,6 +49,8 @@ func (s scope) bind(e ast.Expr) *expr.Expr {
 		return s.subscript(e)
 	case *ast.Subquery:
 		return s.subquery(e)
+	case *ast.Alias:
+		fail(e, "PARSE_SYNTAX_ERROR", "The alias %s cannot stand here.", quoted(e.Names[0]))
 	case *ast.Star:
 		fail(e, "INVALID_USAGE_OF_STAR_OR_REGEX", "A * can stand only in a SELECT list or among a function's arguments.")
 	case *ast.Lambda:
@@ -62,10 +64,10 @@ func (s scope) bind(e ast.Expr) *expr.Expr {
 // condition binds a Boolean expression.
 func (s scope) condition(e ast.Expr, errorCondition string) *expr.Expr {
 	bound := s.bind(e)
-	if kind := bound.Type.Kind; kind != types.KindBoolean && kind != types.KindNull {
+	if bound.Type.Kind != types.KindBoolean {
 		fail(e, errorCondition, "The condition %s is %s, not BOOLEAN.", s.label(e), typeName(bound.Type))
 	}
-	return s.cast(e, bound, types.Boolean)
+	return bound
 }
 
 // constant evaluates an expression to a literal.
@@ -206,7 +208,7 @@ func (s scope) membership(e *ast.Subquery, r *relation) *expr.Expr {
 	}
 	terms := make([]*expr.Expr, len(written))
 	for i, c := range r.columns {
-		value, candidate := s.items(written[i])[0].value, c.Ref()
+		value, candidate := s.item(written[i]).value, c.Ref()
 		if value.IsVolatile() {
 			value = s.refer(&item{name: "value", value: value})
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // exprMap finds values by the structure of an expression. As in Spark, the
-// order of a commutative operator's operands does not count.
+// order of a commutative operator's operands does not count, nor do the names of a lambda's parameters.
 type exprMap[T any] map[uint64][]exprEntry[T]
 
 type exprEntry[T any] struct {
@@ -42,6 +42,9 @@ func fingerprint(e *expr.Expr) uint64 {
 	if e.Op == expr.OpColumn {
 		return uint64(e.Column)
 	}
+	if e.Op == expr.OpLambda {
+		return uint64(len(e.Args))
+	}
 	hash := maphash.String(fingerprintSeed, e.Name+e.Value.Text) + uint64(e.Value.Int) + math.Float64bits(e.Value.Float)
 	if isCommutative(e) {
 		for _, operand := range appendOperands(nil, e) {
@@ -58,6 +61,15 @@ func fingerprint(e *expr.Expr) uint64 {
 func equivalent(x, y *expr.Expr) bool {
 	if x.Equal(y) {
 		return true
+	}
+	if x.Op == expr.OpLambda && y.Op == expr.OpLambda && len(x.Args) == len(y.Args) {
+		last := len(y.Args) - 1
+		return equivalent(x.Args[last], y.Args[last].Rewrite(func(e *expr.Expr) *expr.Expr {
+			if i := slices.IndexFunc(y.Args[:last], e.Equal); i >= 0 {
+				return x.Args[i]
+			}
+			return e
+		}))
 	}
 	if x.Op != expr.OpCall || !sameOperator(x, y) {
 		return false

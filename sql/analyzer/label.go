@@ -177,6 +177,7 @@ func (w *labeler) conditional(c *ast.Case) {
 
 // callLabels holds the calls that Spark writes in a way of their own, by name and number of arguments.
 var callLabels = map[string]string{
+	"window/2": "window", "window/3": "window", "window/4": "window",
 	"if/3": "(IF($, $, $))", "extract/2": "extract($ FROM $)",
 	"trim/2": "TRIM(BOTH $ FROM $)", "ltrim/2": "TRIM(LEADING $ FROM $)", "rtrim/2": "TRIM(TRAILING $ FROM $)",
 	"substr/2": "substr($, $, 2147483647)", "substring/2": "substring($, $, 2147483647)",
@@ -189,7 +190,7 @@ func (w *labeler) function(c *ast.Call) {
 	name := w.functionName(c)
 	switch pattern := callLabels[name+"/"+strconv.Itoa(len(c.Args))]; {
 	case pattern != "":
-		w.format(pattern, c.Args...)
+		w.format(pattern, c.Args[:strings.Count(pattern, "$")]...)
 	case c.Distinct:
 		w.list(name+"(DISTINCT ", c.Args, ")")
 	case name == expr.Count && countsRows(c):

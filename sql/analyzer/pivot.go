@@ -64,10 +64,7 @@ func (b *block) pivotValue(e ast.Expr, t types.Type) (*expr.Expr, string) {
 // pivotCell binds the aggregates for one value.
 func (s scope) pivotCell(p *ast.Pivot, name string) []*item {
 	items := each(p.Aggregates, func(e ast.Expr) *item {
-		if isStar(e) {
-			fail(e, "INVALID_USAGE_OF_STAR_OR_REGEX", "PIVOT needs aggregate expressions, not *.")
-		}
-		i := s.items(e)[0]
+		i := s.item(e)
 		if !s.usesAggregate(i.value) || s.uses(i.value, s.isInput) {
 			fail(e, "MISSING_AGGREGATION", "PIVOT needs an aggregate expression, unlike %s.", i.name)
 		}

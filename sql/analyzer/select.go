@@ -77,6 +77,9 @@ func (a analyzer) selectBlock(s *ast.Select, around *ast.Query) *relation {
 	if s.Where != nil {
 		node = b.filter(node, b.in(whereClause).condition(s.Where, "DATATYPE_MISMATCH"))
 	}
+	if s.GroupBy != nil {
+		b.findTimeWindow(s.GroupBy)
+	}
 	var generated []*expr.Expr
 	for _, e := range s.Items {
 		if items := b.in(selectClause).generatorItems(e); items != nil {
@@ -119,14 +122,19 @@ func (a analyzer) selectBlock(s *ast.Select, around *ast.Query) *relation {
 
 // items binds an entry of a SELECT list or of struct(), which gives several if it is a star.
 func (s scope) items(e ast.Expr) []*item {
-	switch e := e.(type) {
-	case *ast.Star:
-		return s.star(e)
-	case *ast.Alias:
-		if len(e.Names) > 1 {
+	if star, ok := e.(*ast.Star); ok {
+		return s.star(star)
+	}
+	return []*item{s.item(e)}
+}
+
+// item binds and names an expression that may have an alias.
+func (s scope) item(e ast.Expr) *item {
+	if alias, ok := e.(*ast.Alias); ok {
+		if len(alias.Names) > 1 {
 			fail(e, "MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator, such as explode, can have several aliases.")
 		}
-		return []*item{{at: e, name: e.Names[0], value: s.bind(e.Expr), aliased: true}}
+		return &item{at: e, name: alias.Names[0], value: s.bind(alias.Expr), aliased: true}
 	}
 	i := &item{at: e, value: s.bind(e)}
 	i.name = s.columnName(e)
@@ -135,7 +143,7 @@ func (s scope) items(e ast.Expr) []*item {
 			i.table, i.origin = found[0].table, found[0].origin
 		}
 	}
-	return []*item{i}
+	return i
 }
 
 // sortKey is a term of ORDER BY: an item of the SELECT list, or else its own expression.

@@ -23,7 +23,7 @@ func (s scope) star(star *ast.Star) []*item {
 	s.grow(len(items))
 	for _, assignment := range star.Replace {
 		i := items[itemIn(assignment, items, "", assignment.Names[0])]
-		*i = *s.items(assignment)[0]
+		*i = *s.item(assignment)
 	}
 	if star.Except == nil {
 		return items

@@ -107,7 +107,9 @@ func (p *parser) relationPrimary() ast.Relation {
 }
 
 func (p *parser) table() *ast.Table {
-	return &ast.Table{Place: p.place(), Name: p.identifier()}
+	table := &ast.Table{Place: p.place(), Name: p.identifier()}
+	p.rejectHyphen()
+	return table
 }
 
 func (p *parser) values() *ast.Values {

@@ -1,6 +1,10 @@
 package parser
 
-import "github.com/spillway-sql/spillway/sql/ast"
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/sql/ast"
+)
 
 var (
 	queryStarts  = []string{"SELECT", "WITH", "VALUES", "FROM", "TABLE"}
@@ -206,8 +210,12 @@ func (p *parser) selectList(from ast.Relation) *ast.Select {
 		block.Distinct = p.acceptOne("ALL", "DISTINCT") == "DISTINCT"
 	}
 	block.Items = list(p, func() ast.Expr {
-		if p.peek(-1).is(",") && p.atMisplacedKeyword() && p.at("FROM") {
-			p.fail(p.peek(-1).pos, "TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM.")
+		if p.at("FROM") && p.atMisplacedKeyword() {
+			if p.peek(-1).is(",") {
+				p.fail(p.peek(-1).pos, "TRAILING_COMMA_IN_SELECT", "Remove the comma before FROM.")
+			}
+			// Spark takes FROM for a column here.
+			p.fail(p.peek(0).pos, "UNRESOLVED_COLUMN", "SELECT needs a column before FROM.")
 		}
 		return p.namedExpression()
 	})
@@ -234,7 +242,16 @@ func (p *parser) aliasName() string {
 	if t := p.peek(0); t.kind == stringToken && p.text[t.start] == '"' {
 		return unescape(p.source(p.advance()))
 	}
-	return p.name()
+	name := p.name()
+	p.rejectHyphen()
+	return name
+}
+
+// rejectHyphen explains a name such as my-table, where no subtraction can follow.
+func (p *parser) rejectHyphen() {
+	if p.at("-") && p.peek(1).isName() {
+		p.fail(p.peek(-1).pos, "INVALID_IDENTIFIER", "A name with a hyphen needs backquotes, as in `%s-%s`.", p.source(p.peek(-1)), p.source(p.peek(1)))
+	}
 }
 
 func (p *parser) groupBy() *ast.GroupBy {
@@ -277,8 +294,14 @@ func (p *parser) groupSet() ast.GroupItem {
 		return ast.GroupItem{}
 	}
 	e := p.expression()
-	if row, ok := e.(*ast.Row); ok {
+	// With an alias inside, the parentheses make one struct.
+	if row, ok := e.(*ast.Row); ok && !slices.ContainsFunc(row.Items, isAlias) {
 		return ast.GroupItem{Exprs: row.Items}
 	}
 	return ast.GroupItem{Exprs: []ast.Expr{e}}
+}
+
+func isAlias(e ast.Expr) bool {
+	_, ok := e.(*ast.Alias)
+	return ok
 }
