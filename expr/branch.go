@@ -32,7 +32,7 @@ func (b Branch) EvalRows(a *vector.Arena, columns []*vector.Vector, n int, rows 
 }
 
 func (b Branch) eval(a *vector.Arena, columns []*vector.Vector, n int, rows []uint32) (*vector.Vector, error) {
-	if err := b.program.run(a, columns, n, rows); err != nil {
+	if err := b.program.evaluate(a, columns, n, rows); err != nil {
 		return nil, err
 	}
 	return b.program.steps[b.program.outputs[0]].value[formAny], nil

@@ -185,6 +185,37 @@ func TestDictionariesAreComputedByEntry(t *testing.T) {
 	}
 }
 
+func TestHugeExpressionsNeedLittleMemory(t *testing.T) {
+	const width, rows = 3000, vector.BatchRows
+	env := &expr.Env{Settings: settings.Default(), Budget: vectortest.Budget(t, 24<<20)}
+	a, b := vector.NewArena(env.Budget), expr.NewBinder(env)
+	call := func(name string, args ...*expr.Expr) *expr.Expr { return must(b.Call(name, args...))(t) }
+	column, values := expr.Column{ID: 1, Type: types.BigInt}, make([]vector.Value, rows)
+	for i := range values {
+		values[i].Int = int64(i)
+	}
+	var sums, cases []*expr.Expr
+	for k := range int64(width) {
+		n := expr.Integer(types.BigInt, k)
+		sums = append(sums, call(expr.Subtract, column.Ref(), n))
+		cases = append(cases, call(expr.Eq, column.Ref(), n), n)
+	}
+	// Written out, this would have 2^100 nodes.
+	nested := column.Ref()
+	for range 100 {
+		nested = call("nullif", nested, expr.Integer(types.Decimal(2, 1), 5))
+	}
+	batch := &vector.Batch{Columns: []*vector.Vector{vector.FromValues(a, types.BigInt, values)}, Len: rows}
+	for _, e := range []*expr.Expr{call("greatest", sums...), call(expr.Case, cases...), nested} {
+		result := must(must(expr.Compile(env, []expr.Column{column}, e))(t).Eval(a, batch))(t)[0]
+		for i, want := range values {
+			if got := result.Value(i); !got.Identical(want) {
+				t.Fatalf("row %d of %s is %v", i, e.Name, got)
+			}
+		}
+	}
+}
+
 func TestString(t *testing.T) {
 	b := expr.NewBinder(newEnv(t))
 	call := func(name string, args ...*expr.Expr) *expr.Expr { return must(b.Call(name, args...))(t) }

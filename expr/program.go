@@ -60,7 +60,7 @@ func (o *operand) in(a *vector.Arena, f form) *vector.Vector {
 // Eval returns a vector of any form for each expression, in memory from a.
 // They are valid until a is rewound or Eval is called again.
 func (p *Program) Eval(a *vector.Arena, b *vector.Batch) ([]*vector.Vector, error) {
-	if err := p.run(a, b.Columns, b.Len, nil); err != nil {
+	if err := p.evaluate(a, b.Columns, b.Len, nil); err != nil {
 		return nil, err
 	}
 	results := make([]*vector.Vector, len(p.outputs))
@@ -68,6 +68,37 @@ func (p *Program) Eval(a *vector.Arena, b *vector.Batch) ([]*vector.Vector, erro
 		results[i] = p.steps[slot].value[formAny]
 	}
 	return results, nil
+}
+
+// passValues bounds the intermediate values that a program holds at once.
+const passValues = 1 << 19
+
+// evaluate is run, in several passes for a program of very many steps.
+// It leaves only the outputs' slots valid.
+func (p *Program) evaluate(a *vector.Arena, columns []*vector.Vector, n int, rows []uint32) error {
+	const leastRows = 16
+	size := max(passValues/max(len(p.steps)-len(p.outputs), 1), leastRows)
+	if n <= size {
+		return p.run(a, columns, n, rows)
+	}
+	if rows == nil {
+		rows = vector.Sequence(a, 0, n)
+	}
+	scratch, parts := a.Sibling(), make([][]*vector.Vector, len(p.outputs))
+	defer scratch.Release()
+	for pass := range slices.Chunk(rows, size) {
+		scratch.Rewind(vector.Mark{})
+		if err := p.run(scratch, columns, len(pass), pass); err != nil {
+			return err
+		}
+		for i, slot := range p.outputs {
+			parts[i] = append(parts[i], vector.DeepCopy(a, p.steps[slot].value[formAny]))
+		}
+	}
+	for i, slot := range p.outputs {
+		p.steps[slot].value = operand{formAny: vector.Concat(a, p.steps[slot].expr.Type, parts[i]...)}
+	}
+	return nil
 }
 
 // run computes every step for n rows: those given, or else all of the columns'.

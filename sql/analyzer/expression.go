@@ -96,29 +96,12 @@ func (a analyzer) parameter(p *ast.Parameter) *expr.Expr {
 func (s scope) operator(op *ast.Operator) *expr.Expr {
 	args := each(op.Args, s.bind)
 	switch op.Op {
-	case "between":
-		return s.between(op, args)
 	case "likeany", "ilikeany":
 		return s.likeEach(op, strings.TrimSuffix(op.Op, "any"), expr.Or, args)
 	case "likeall", "ilikeall":
 		return s.likeEach(op, strings.TrimSuffix(op.Op, "all"), expr.And, args)
 	}
 	return s.call(op, op.Op, args...)
-}
-
-func (s scope) between(at ast.Node, args []*expr.Expr) *expr.Expr {
-	if args[0].IsVolatile() {
-		return s.once(at, args[0], func(value *expr.Expr) *expr.Expr { return s.between(at, []*expr.Expr{value, args[1], args[2]}) })
-	}
-	s.repeat(args[0], 1)
-	return s.call(at, expr.And, s.call(at, expr.GreaterEq, args[0], args[1]), s.call(at, expr.LessEq, args[0], args[2]))
-}
-
-// once evaluates value a single time for body, as the parameter of a lambda.
-func (s scope) once(at ast.Node, value *expr.Expr, body func(*expr.Expr) *expr.Expr) *expr.Expr {
-	parameter := s.newColumn("value", value.Type)
-	lambda := expr.NewLambda([]expr.Column{parameter}, body(parameter.Ref()))
-	return s.call(at, expr.GetItem, s.call(at, "transform", s.call(at, "array", value), lambda), expr.Integer(types.Int, 0))
 }
 
 func (s scope) likeEach(at ast.Node, like, connective string, args []*expr.Expr) *expr.Expr {

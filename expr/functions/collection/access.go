@@ -156,9 +156,24 @@ func indexOfZero(r *kernel.Row) {
 
 // position returns the offset at which the second argument first stands among the first's elements or keys, or -1.
 func position(args []*vector.Vector, i int) int {
-	span := kernel.At[vector.Span](args[0], i)
+	span, elements, wanted := kernel.At[vector.Span](args[0], i), args[0].Children[0], args[1]
+	switch {
+	case elements.Valid != nil:
+	case elements.Physical == types.Int32:
+		return slices.Index(vector.Values[int32](elements)[span.Offset:][:span.Len], kernel.At[int32](wanted, i))
+	case elements.Physical == types.Int64:
+		return slices.Index(vector.Values[int64](elements)[span.Offset:][:span.Len], kernel.At[int64](wanted, i))
+	case elements.Physical == types.Views:
+		views, view := vector.Values[vector.View](elements)[span.Offset:][:span.Len], &vector.Values[vector.View](wanted)[i]
+		for k := range views {
+			if views[k].Equal(view) {
+				return k
+			}
+		}
+		return -1
+	}
 	for k := range int(span.Len) {
-		if vector.Compare(args[0].Children[0], int(span.Offset)+k, args[1], i) == 0 {
+		if vector.Compare(elements, int(span.Offset)+k, wanted, i) == 0 {
 			return k
 		}
 	}

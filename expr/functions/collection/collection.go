@@ -47,7 +47,7 @@ const (
 	offersNothing  = '-'
 )
 
-// open points c at a new batch. If the pool has several sources, only the elements in use are copied.
+// open points c at a new batch.
 func (c *cursor) open(a *vector.Arena, layout string, args []*vector.Vector, n int) {
 	c.Picks, c.args, c.starts, c.pool = kernel.NewPicks(a, n), slices.Clone(args), c.starts[:0], nil
 	var sources [2][]*vector.Vector
@@ -59,7 +59,10 @@ func (c *cursor) open(a *vector.Arena, layout string, args []*vector.Vector, n i
 		case offersNothing:
 			continue
 		case offersElements:
-			c.args[k] = kernel.Compact(a, v)
+			// Rows may share their elements, as those of a constant do, or use few of them.
+			if elementCount(v) < v.Children[0].Len {
+				c.args[k] = kernel.Compact(a, v)
+			}
 			offered = c.args[k].Children
 		}
 		for i, child := range offered {
@@ -75,6 +78,13 @@ func (c *cursor) open(a *vector.Arena, layout string, args []*vector.Vector, n i
 		}
 	}
 	c.set = rowSet{arena: a, values: c.pool[0]}
+}
+
+func elementCount(v *vector.Vector) (count int) {
+	for _, span := range vector.Values[vector.Span](v) {
+		count += int(span.Len)
+	}
+	return count
 }
 
 // span returns the pool's rows for the elements of argument k.

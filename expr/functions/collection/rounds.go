@@ -53,7 +53,7 @@ func aggregate(p *application) (*vector.Vector, error) {
 			open--
 		}
 		if open < before {
-			finished = append(finished, deepCopy(a, vector.Slice(a, states, open, before-open)))
+			finished = append(finished, vector.DeepCopy(a, vector.Slice(a, states, open, before-open)))
 		}
 		s := scratch[round%2]
 		s.Rewind(vector.Mark{})
@@ -65,7 +65,7 @@ func aggregate(p *application) (*vector.Vector, error) {
 		if err != nil {
 			return nil, err
 		}
-		states = deepCopy(s, merged)
+		states = vector.DeepCopy(s, merged)
 	}
 	slices.Reverse(finished)
 	results := vector.Concat(a, t, finished...)
@@ -81,25 +81,6 @@ func aggregate(p *application) (*vector.Vector, error) {
 		rows[i] = uint32(k)
 	}
 	return vector.TakeOrNull(a, results, rows), nil
-}
-
-// deepCopy returns v with all its memory, strings too, from a.
-func deepCopy(a *vector.Arena, v *vector.Vector) *vector.Vector {
-	v = vector.Concat(a, v.Type, v)
-	copyStrings(a, v)
-	return v
-}
-
-func copyStrings(a *vector.Arena, v *vector.Vector) {
-	if v.Physical == types.Views {
-		views := vector.Values[vector.View](v)
-		for i := range views {
-			views[i] = vector.NewView(a, views[i].Bytes())
-		}
-	}
-	for _, child := range v.Children {
-		copyStrings(a, child)
-	}
 }
 
 func bindSort(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {

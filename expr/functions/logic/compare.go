@@ -40,7 +40,8 @@ func init() {
 	operator(expr.GreaterEq, "Whether x sorts after y or equals it.", relation{equal: true, greater: true})
 	predicates.Function("<=>(x, y)", "Whether x equals y, where NULL equals NULL and nothing else.", bindComparison, kernel.Of(nullSafeEqual),
 		declare.Written("x <=> y"), declare.Alias("equal_null"), declare.Safe, declare.Encoded, declare.SeesNulls)
-	predicates.Function("between(x, low, high)", "Whether x >= low and x <= high.", bindBetween, nil, declare.Written("x BETWEEN low AND high"))
+	predicates.Function("between(x, low, high)", "Whether x >= low and x <= high.", formula(between).bind, formula(between).compile,
+		declare.Written("x BETWEEN low AND high"), declare.SafeIf(formulaIsSafe), declare.SeesNulls)
 	declare.Internal(expr.InRange, compileInRange, declare.Safe, declare.Encoded)
 }
 
@@ -77,7 +78,7 @@ func toComparable(b expr.Binder, x, y *expr.Expr) ([]*expr.Expr, error) {
 	return coerce.Args(b, args, coerce.Orderable)
 }
 
-func bindBetween(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+func between(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 	above, err := b.Call(expr.GreaterEq, args[0], args[1])
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
 	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -28,7 +29,9 @@ func init() {
 	}, nil)
 	conditionals.Function("zeroifnull(x)", "x, or 0 where x is NULL.", calling(expr.Coalesce, expr.Integer(types.Int, 0)), nil)
 	conditionals.Function("nullifzero(x)", "x, or NULL where x is 0.", calling("nullif", expr.Integer(types.Int, 0)), nil)
-	conditionals.Function("nullif(x, y)", "x, or NULL where x equals y.", bindNullIf, compileNullIf, declare.Safe, declare.Encoded, declare.SeesNulls)
+	conditionals.Function("nullif(x, y)", "x, or NULL where x equals y.", formula(nullIf).bind, formula(nullIf).compile,
+		declare.SafeIf(formulaIsSafe), declare.SeesNulls)
+	declare.Internal("null_where", kernel.Of(nullWhere), declare.Safe, declare.Encoded, declare.SeesNulls)
 	conditionals.Function("nanvl(x, y)", "x, or y where x is NaN.", coerce.Then(bindUnified(coerce.Wider, coerce.Any), coerce.OneOf(coerce.Double, coerce.Float)),
 		kernel.Numbers(nil, kernel.RowsWithNulls(unlessNaN[float32]), kernel.RowsWithNulls(unlessNaN[float64]), nil), declare.Safe, declare.SeesNulls)
 	extreme := bindUnified(coerce.WiderWithoutStrings, coerce.Orderable)
@@ -128,26 +131,29 @@ func compileEagerCoalesce(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 
 func firstTrue(a *vector.Arena, t types.Type, n, count int, arg source) (*vector.Vector, error) {
 	var parts []part
+	// Rows move from open to the parts within these two, so that memory does not grow with the conditions.
 	var open []uint32
+	openRoom, takenRoom := memory.Make[uint32](a, n), memory.Make[uint32](a, n)
 	for k := 0; k == 0 || k < count && len(open) > 0; k += 2 {
-		v, err := arg(k, open)
-		if err != nil {
-			return nil, err
-		}
 		taken := open
 		if k+1 < count {
-			flags := vector.TrueFlags(a, v)
-			if k > 0 && simd.CountTrue(flags) == 0 {
-				continue
-			}
-			if taken, open = split(a, open, flags); len(taken) == 0 {
-				continue
-			}
-			if v, err = arg(k+1, taken); err != nil {
+			mark := a.Mark()
+			condition, err := arg(k, open)
+			if err != nil {
 				return nil, err
 			}
+			flagged, rest := split(a, open, vector.TrueFlags(a, condition))
+			taken, takenRoom = takenRoom[:copy(takenRoom, flagged)], takenRoom[len(flagged):]
+			open = openRoom[:copy(openRoom, rest)]
+			a.Rewind(mark)
 		}
-		parts = append(parts, part{taken, v})
+		if len(taken) > 0 {
+			v, err := arg(min(k+1, count-1), taken)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part{taken, v})
+		}
 	}
 	return merge(a, t, n, parts), nil
 }
@@ -156,17 +162,22 @@ func firstPresent(a *vector.Arena, t types.Type, n, count int, arg source) (*vec
 	var parts []part
 	var open []uint32
 	for k := 0; ; k++ {
+		mark := a.Mark()
 		v, err := arg(k, open)
 		if err != nil {
 			return nil, err
 		}
 		if k == count-1 || !v.MayHaveNulls() {
-			if k == 0 {
+			if open == nil {
 				return v, nil
 			}
 			return merge(a, t, n, append(parts, part{open, v})), nil
 		}
 		flags := presence(a, v)
+		if simd.CountTrue(flags) == 0 {
+			a.Rewind(mark)
+			continue
+		}
 		var taken []uint32
 		taken, open = split(a, open, flags)
 		if parts = append(parts, part{taken, vector.Select(a, v, vector.FlaggedRows(a, flags))}); len(open) == 0 {
@@ -175,26 +186,16 @@ func firstPresent(a *vector.Arena, t types.Type, n, count int, arg source) (*vec
 	}
 }
 
-// bindNullIf avoids CASE where it can, as that names x twice.
-func bindNullIf(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
-	compared, err := toComparable(b, args[0], args[1])
-	if err != nil {
-		return nil, err
-	}
-	if compared[0] != args[0] {
-		return b.Call(expr.Case, expr.NewCall(expr.Eq, types.Boolean, compared...), expr.Null(args[0].Type), args[0])
-	}
-	return b.Result(args[0].Type, compared...), nil
+func nullIf(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
+	equal, err := b.Call(expr.Eq, args...)
+	return declare.As(b, "null_where").Result(args[0].Type, equal, args[0]), err
 }
 
-func compileNullIf(*expr.Expr, *expr.Env) (expr.Kernel, error) {
-	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
-		x, y := vector.FlattenNarrow(a, args[0]), args[1]
-		flags := equality.test(a, x, y)
-		simd.And(flags, flags, presence(a, y))
-		simd.Not(flags, flags)
-		return keepWhere(a, x, flags), nil
-	}, nil
+// nullWhere gives its second argument, or NULL where its first is true.
+func nullWhere(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+	keep := memory.Make[int8](a, n)
+	simd.Not(keep, vector.TrueFlags(a, args[0]))
+	return keepWhere(a, vector.FlattenNarrow(a, args[1]), keep), nil
 }
 
 func unlessNaN[T float32 | float64](r *kernel.Row, args []*vector.Vector, i int) T {
