@@ -103,5 +103,8 @@ func (p pass) apply(c *rel.Context, e *estimate.Estimator) {
 			c.Fail(fmt.Errorf("%v", cause))
 		}
 	}()
+	if e != nil {
+		e.Reset()
+	}
 	p.run(c, e)
 }

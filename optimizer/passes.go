@@ -37,7 +37,6 @@ func required(name string, run func(*rel.Context, *plan.Node)) pass {
 func byCost(name string, run func(*estimate.Estimator, *plan.Node)) pass {
 	return pass{name: name, run: func(c *rel.Context, e *estimate.Estimator) {
 		if e != nil {
-			e.Reset()
 			run(e, &c.Root)
 		}
 	}}
@@ -80,7 +79,7 @@ var passes = []pass{
 
 	// What is computed once, and what for each reader.
 	pushFilters,
-	optional("share_aggregations", share.Aggregations),
+	{name: "share_aggregations", run: share.Aggregations},
 	inlineSingleUse,
 	byCost("inline_by_cost", share.InlineByCost),
 	optional("filter_definitions", share.FilterDefinitions),
@@ -108,7 +107,7 @@ var passes = []pass{
 	optional("filter_scans", rewrite.FilterScans),
 	byCost("estimate_rows", estimate.Annotate),
 	required("choose_strategies", joins.ChooseStrategies),
-	{name: "runtime_filters", run: func(c *rel.Context, e *estimate.Estimator) { joins.PublishFilters(e, &c.Root) }},
+	{name: "runtime_filters", run: joins.PublishFilters},
 	optional("drop_columns", rewrite.DropColumns),
 	optional("unpin", rewrite.Unpin),
 }

@@ -16,15 +16,32 @@ const requiredSaving = 0.3
 // final keys need, where that leaves far fewer rows to join and to group by wide keys.
 func GroupBeforeJoins(e *estimate.Estimator, root *plan.Node) {
 	rel.Up(root, func(n plan.Node) plan.Node {
-		aggregate, ok := n.(*plan.Aggregate)
-		if !ok || aggregate.Phase == plan.Final || rel.AnyExpr(n, (*expr.Expr).IsVolatile) {
+		if rel.AnyExpr(n, (*expr.Expr).IsVolatile) {
 			return n
 		}
-		if site, ok := bestSite(e, aggregate); ok {
-			return site.group(e.Context, aggregate)
+		switch n := n.(type) {
+		case *plan.Aggregate:
+			if site, ok := bestSite(e, n); ok {
+				return site.group(e.Context, n)
+			}
+		case *plan.Join:
+			if !n.Kind.GivesLeft() {
+				removeRepeats(e, n, &n.Left)
+			} else if !n.Kind.GivesRight() {
+				removeRepeats(e, n, &n.Right)
+			}
 		}
 		return n
 	})
+}
+
+// removeRepeats groups early on a side of join of which only the presence of rows matters.
+func removeRepeats(e *estimate.Estimator, join *plan.Join, side *plan.Node) {
+	columns := rel.Uses(join.Condition, join.Test).Pick((*side).Columns())
+	distinct := &plan.Aggregate{Unary: plan.Over(*side), Phase: plan.Partial, Keys: rel.Pass(columns)}
+	if site, ok := bestSite(e, distinct); ok {
+		*side = site.group(e.Context, distinct)
+	}
 }
 
 // choice is a call as a choice among simpler ones: sum(CASE WHEN p THEN x END) is sum(x) or sum(NULL), as p says.
@@ -68,7 +85,7 @@ type site struct {
 
 // bestSite walks down the joins below aggregate, towards the table that its calls read.
 func bestSite(e *estimate.Estimator, aggregate *plan.Aggregate) (best site, found bool) {
-	if _, ok := aggregate.Input.(*plan.Join); !ok {
+	if _, ok := aggregate.Input.(*plan.Join); !ok || aggregate.Phase == plan.Final {
 		return best, false
 	}
 	keys := plan.BoundExprs(aggregate.Keys)

@@ -2,13 +2,14 @@ package estimate
 
 import (
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
 // Costs are in about nanoseconds of one core.
 const (
-	scanCost      = 0.3 // for each byte that a scan gives
+	scanCost      = 3   // for each value that a scan reads, and twice that for a string
 	copyCost      = 0.3 // for each byte that is stored
 	sortCost      = 30  // for each row
 	buildCost     = 6   // for each row of a hash table
@@ -26,6 +27,22 @@ const (
 	// outOfLineBytes is what a string, an array or a map is taken to hold beside its fixed part.
 	outOfLineBytes = 16
 )
+
+// readCost returns the cost of reading a row of columns from a file.
+func readCost(columns []expr.Column) (cost float64) {
+	for _, c := range columns {
+		if cost += scanCost; c.Type.Physical() >= types.Views {
+			cost += scanCost
+		}
+	}
+	return cost
+}
+
+// ReadCost returns the part of n's cost that is spent reading files.
+func (e *Estimator) ReadCost(n plan.Node) (cost float64) {
+	rel.Each(n, func(scan *plan.Scan) { cost += e.Of(scan).Cost })
+	return cost
+}
 
 // Width returns the bytes that a row of columns takes.
 func Width(columns []expr.Column) (bytes float64) {

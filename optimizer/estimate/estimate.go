@@ -26,7 +26,7 @@ type Estimator struct {
 	*rel.Context
 	stats   catalog.Statistics
 	nodes   map[plan.Node]*Estimate
-	shared  map[int]plan.Node
+	shared  map[int]*plan.With
 	sampled map[string][]sampledFilter
 	origins int
 }
@@ -37,10 +37,7 @@ func New(c *rel.Context, stats catalog.Statistics) *Estimator {
 }
 
 // Reset forgets the estimates of nodes, which must be done once they have changed.
-func (e *Estimator) Reset() {
-	e.nodes, e.shared = map[plan.Node]*Estimate{}, map[int]plan.Node{}
-	rel.Each(e.Root, func(n *plan.With) { e.shared[n.Shared] = n.Definition })
-}
+func (e *Estimator) Reset() { e.nodes = nil }
 
 // Annotate writes each node's estimate of rows into it.
 func Annotate(e *Estimator, root *plan.Node) {
@@ -49,6 +46,10 @@ func Annotate(e *Estimator, root *plan.Node) {
 
 // Of returns the estimate for n.
 func (e *Estimator) Of(n plan.Node) *Estimate {
+	if e.nodes == nil {
+		e.nodes, e.shared = map[plan.Node]*Estimate{}, map[int]*plan.With{}
+		rel.Each(e.Root, func(n *plan.With) { e.shared[n.Shared] = n })
+	}
 	if known := e.nodes[n]; known != nil {
 		return known
 	}
@@ -125,11 +126,11 @@ func counting(n *plan.Range) Estimate {
 }
 
 func (e *Estimator) sharedScan(n *plan.SharedScan) Estimate {
-	definition := e.shared[n.Shared]
-	if definition == nil {
+	with := e.shared[n.Shared]
+	if with == nil {
 		return Estimate{Rows: recursionRounds}
 	}
-	rows, read := e.Of(definition), rel.Pick(definition.Columns(), n.Ordinals)
+	rows, read := e.Of(with.Definition), rel.Pick(with.Definition.Columns(), n.Ordinals)
 	return Estimate{rows.Rows, rows.Rows, rows.bound(rel.Rename(n.Output, read))}
 }
 

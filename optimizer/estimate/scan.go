@@ -24,7 +24,7 @@ func (e *Estimator) scan(n *plan.Scan, filter *expr.Expr) Estimate {
 	e.Fail(err)
 	e.origins++
 	rows, origin := max(float64(count), 1), e.origins
-	whole := &Estimate{rows, rows * Width(n.Output) * scanCost, memoized(n, func(at int) Column {
+	whole := &Estimate{rows, rows * readCost(n.Output), memoized(n, func(at int) Column {
 		c := e.tableColumn(n.Table, n.Ordinals[at], rows)
 		c.origin, c.originRows = origin, rows
 		return c

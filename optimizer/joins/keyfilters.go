@@ -16,11 +16,11 @@ const maxUsefulShare = 0.8
 // PublishFilters makes joins offer their build side's keys to the scans that
 // run after it. With an estimator, which may be nil, only filters that should
 // remove rows are made, and each scan applies the strongest first.
-func PublishFilters(e *estimate.Estimator, root *plan.Node) {
+func PublishFilters(c *rel.Context, e *estimate.Estimator) {
 	var shares []float64
 	// left holds the share of a node's rows that the filters from above leave.
 	left := map[plan.Node]float64{}
-	rel.Each(*root, func(j *plan.Join) {
+	rel.Each(c.Root, func(j *plan.Join) {
 		if j.Kind.KeepsUnmatchedLeft() || j.Strategy != plan.Broadcast {
 			return
 		}
@@ -43,7 +43,7 @@ func PublishFilters(e *estimate.Estimator, root *plan.Node) {
 			}
 		}
 	})
-	rel.Each(*root, func(scan *plan.Scan) {
+	rel.Each(c.Root, func(scan *plan.Scan) {
 		slices.SortStableFunc(scan.KeyFilters, func(f, g plan.KeyFilter) int { return cmp.Compare(shares[f.ID-1], shares[g.ID-1]) })
 	})
 }

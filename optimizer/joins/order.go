@@ -37,17 +37,24 @@ type tree struct {
 	// probe and build are nil for one table.
 	probe, build *tree
 	rows, width  float64
-	// streamed is the part of the cost that a runtime filter from above would cut; fixed is the rest.
-	streamed, fixed float64
+	costs
 	// values describes each class that has a member among the tables.
 	values []*estimate.Column
 }
 
-func (t *tree) cost() float64 { return t.streamed + t.fixed }
+// costs splits a tree's cost by what a runtime filter from above would do to it.
+type costs struct {
+	// streamed falls with the rows that the filter passes, reading falls somewhat, and fixed stays.
+	streamed, reading, fixed float64
+}
+
+func (c *costs) cost() float64 { return c.streamed + c.reading + c.fixed }
 
 func (g *graph) leaf(i int) *tree {
 	node := g.tables[i].node
-	t := &tree{tables: 1 << i, rows: g.Of(node).Rows, streamed: g.Of(node).Cost, width: estimate.Width(node.Columns())}
+	t := &tree{tables: 1 << i, rows: g.Of(node).Rows, width: estimate.Width(node.Columns())}
+	t.reading = g.ReadCost(node)
+	t.streamed = g.Of(node).Cost - t.reading
 	for c := range g.classes {
 		var values *estimate.Column
 		if member := g.classes[c].member(t.tables); member != nil {
@@ -146,13 +153,14 @@ func (g *graph) join(p pairing, known *tree) *tree {
 	} else if known.cost() <= best.cost() {
 		return known
 	}
-	known.probe, known.build, known.streamed, known.fixed = best.probe, best.build, best.streamed, best.fixed
+	known.probe, known.build, known.costs = best.probe, best.build, best.costs
 	return known
 }
 
 const (
-	// unfilteredShare is the part of a scan's cost that remains however few rows pass its runtime filters.
-	unfilteredShare = 0.1
+	// skippedShare is the part of reading that a runtime filter saves if it passes nothing.
+	// Pages are decompressed whole, so it saves more only where the data is sorted by its key.
+	skippedShare = 0.3
 	// caution is charged for each row that would be probed without runtime filters.
 	// It puts the joins that remove the most first, in case a filter does not arrive.
 	caution = 0.5
@@ -162,10 +170,11 @@ const (
 func (t *tree) price(m *estimate.Match, filters bool) {
 	t.fixed = t.probe.fixed + t.build.cost() + estimate.BuildCost(t.build.rows, t.build.width) + t.probe.rows*caution
 	if filters && m.Left.Found < maxUsefulShare {
-		t.streamed = t.probe.streamed*(unfilteredShare+(1-unfilteredShare)*m.Left.Found) + m.ProbeCost(t.probe.rows*m.Left.Found)
+		t.streamed = t.probe.streamed*m.Left.Found + m.ProbeCost(t.probe.rows*m.Left.Found)
+		t.reading = t.probe.reading * (1 - skippedShare*(1-m.Left.Found))
 		t.fixed += t.build.rows * estimate.FilterCost
 	} else {
-		t.streamed = t.probe.streamed + m.ProbeCost(t.probe.rows)
+		t.streamed, t.reading = t.probe.streamed+m.ProbeCost(t.probe.rows), t.probe.reading
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/estimate"
 	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
 )
@@ -26,7 +27,9 @@ type group struct {
 // Aggregations computes once the aggregations that read the same rows by the
 // same keys. Those without keys may also differ in the filter on one table:
 // one scan then serves all, and each call gets its own part of that filter.
-func Aggregations(c *rel.Context, root *plan.Node) {
+// The estimator may be nil.
+func Aggregations(c *rel.Context, e *estimate.Estimator) {
+	root := &c.Root
 	var groups []*group
 	alike := map[string][]*group{}
 	var visit func(place *plan.Node) (tables string, plain bool)
@@ -62,6 +65,9 @@ func Aggregations(c *rel.Context, root *plan.Node) {
 	// Every definition is copied before any member is replaced, since one may lie inside another.
 	groups = slices.DeleteFunc(groups, func(g *group) bool { return len(g.members) < 2 })
 	withs := rel.Map(groups, func(g *group) *plan.With {
+		if e != nil {
+			g.dropWeakFilters(e)
+		}
 		return &plan.With{Shared: c.NewShared(), Definition: rel.AsProject(c.Duplicate(g.merged))}
 	})
 	for i, g := range groups {
@@ -75,6 +81,22 @@ func Aggregations(c *rel.Context, root *plan.Node) {
 	}
 }
 
+// maxUsefulShare is the share of rows passing above which an added OR costs more than it saves.
+const maxUsefulShare = 0.5
+
+func (g *group) dropWeakFilters(e *estimate.Estimator) {
+	rel.Up(&g.merged.Input, func(n plan.Node) plan.Node {
+		input, terms := unfiltered(n)
+		added, own := rel.Partition(terms, g.isAdded)
+		if without := rel.Filter(input, own...); len(added) > 0 && e.Of(n).Rows > e.Of(without).Rows*maxUsefulShare {
+			return without
+		}
+		return n
+	})
+}
+
+func (g *group) isAdded(term *expr.Expr) bool { return slices.Contains(g.eitherTerms, term) }
+
 // admit adds n to the group, if it can.
 func (g *group) admit(place *plan.Node, n *plan.Aggregate) bool {
 	if len(g.members) == maxCompared {
@@ -86,7 +108,7 @@ func (g *group) admit(place *plan.Node, n *plan.Aggregate) bool {
 		return false
 	}
 	// Calls that have been merged before already have filters as strict as the OR that was added for them.
-	_, onlyFirst := rel.Partition(m.onlyFirst, func(term *expr.Expr) bool { return slices.Contains(g.eitherTerms, term) })
+	_, onlyFirst := rel.Partition(m.onlyFirst, g.isAdded)
 	merged := m.aggregate(g.merged, n, input, expr.Conjunction(onlyFirst...), expr.Conjunction(m.onlySecond...))
 	if merged == nil {
 		return false
