@@ -29,12 +29,6 @@ func (s scope) function(c *ast.Call) *expr.Expr {
 	case "struct":
 		rejectModifiers(c, name, expr.Scalar)
 		return s.row(c, c.Args)
-	case "between":
-		if len(c.Args) != 3 {
-			fail(c, "WRONG_NUM_ARGS", "`between` takes a value and two bounds, not %d arguments.", len(c.Args))
-		}
-		rejectModifiers(c, name, expr.Scalar)
-		return s.between(c, each(c.Args, s.bind))
 	case "grouping", "grouping_id":
 		rejectModifiers(c, name, expr.Scalar)
 		return s.groupingCall(c, name, each(c.Args, s.bind))
