@@ -113,6 +113,9 @@ func describeColumn(a *vector.Arena, r *Reader, parts []Part, t types.Type) (cat
 	}
 
 	least, most := 1.0, values
+	for _, summary := range summaries {
+		least = max(least, float64(summary.Distinct))
+	}
 	integer := t.Physical() <= types.Int64
 	if !slices.ContainsFunc(summaries, func(s source.Summary) bool { return !s.Bounded }) {
 		stats.Min = slices.MinFunc(summaries, func(x, y source.Summary) int { return source.Compare(t, x.Min, y.Min) }).Min
