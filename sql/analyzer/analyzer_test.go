@@ -191,15 +191,16 @@ func series(n int, pattern, separator string) string {
 }
 
 var largeQueries = map[string]string{
-	"IN":         "SELECT 1 FROM t WHERE id IN (" + series(10000, "%[2]d", ",") + ")",
-	"OR":         "SELECT 1 FROM t WHERE " + series(10000, "id = %[2]d AND label > ''", " OR "),
-	"UNION":      series(1000, "SELECT %[2]d, id FROM t", " UNION ALL "),
-	"VALUES":     "VALUES " + series(10000, "(%[2]d, 'a')", ","),
-	"joins":      "SELECT 1 FROM t t0 " + series(100, "JOIN t t%[2]d ON t%[1]d.id = t%[2]d.id", " "),
-	"aggregates": "SELECT " + series(10000, "sum(id + %[2]d)", ",") + " FROM t",
-	"subqueries": "SELECT " + series(1000, "(SELECT id + %[2]d)", ",") + " FROM t",
-	"aliases":    "SELECT id AS a0, " + series(200, "a%[1]d + a%[1]d AS a%[2]d", ",") + " FROM t",
-	"CTEs":       "WITH c0 AS (FROM t), " + series(200, "c%[2]d AS (FROM c%[1]d UNION ALL FROM c%[1]d)", ",") + " FROM c200",
+	"nested BETWEEN": "SELECT " + strings.Repeat("(", 40) + "true" + strings.Repeat(" BETWEEN true AND true)", 40),
+	"IN":             "SELECT 1 FROM t WHERE id IN (" + series(10000, "%[2]d", ",") + ")",
+	"OR":             "SELECT 1 FROM t WHERE " + series(10000, "id = %[2]d AND label > ''", " OR "),
+	"UNION":          series(1000, "SELECT %[2]d, id FROM t", " UNION ALL "),
+	"VALUES":         "VALUES " + series(10000, "(%[2]d, 'a')", ","),
+	"joins":          "SELECT 1 FROM t t0 " + series(100, "JOIN t t%[2]d ON t%[1]d.id = t%[2]d.id", " "),
+	"aggregates":     "SELECT " + series(10000, "sum(id + %[2]d)", ",") + " FROM t",
+	"subqueries":     "SELECT " + series(1000, "(SELECT id + %[2]d)", ",") + " FROM t",
+	"aliases":        "SELECT id AS a0, " + series(200, "a%[1]d + a%[1]d AS a%[2]d", ",") + " FROM t",
+	"CTEs":           "WITH c0 AS (FROM t), " + series(200, "c%[2]d AS (FROM c%[1]d UNION ALL FROM c%[1]d)", ",") + " FROM c200",
 }
 
 func TestLargeQueriesStayLinear(t *testing.T) {
@@ -231,7 +232,7 @@ func BenchmarkLargeQueries(b *testing.B) {
 func TestGrowthIsRefused(t *testing.T) {
 	const tooComplex = "FAILED_TO_PARSE_TOO_COMPLEX"
 	for _, c := range []struct{ name, text, condition string }{
-		{"BETWEEN", "SELECT " + strings.Repeat("(", 40) + "true" + strings.Repeat(" BETWEEN true AND true)", 40), tooComplex},
+		{"CASE", "SELECT " + strings.Repeat("CASE ", 40) + "1" + strings.Repeat(" WHEN 1 THEN 1 WHEN 2 THEN 2 END", 40), tooComplex},
 		{"stars", strings.Repeat("SELECT *, *, *, * FROM (", 20) + "SELECT 1" + strings.Repeat(")", 20), tooComplex},
 		{"CTEs", "WITH c0 AS (FROM t), " + series(MaxPlanDepth, "c%[2]d AS (FROM c%[1]d)", ",") + " FROM c4000", tooComplex},
 		{"subqueries", "SELECT " + series(2*MaxPlanDepth, "(SELECT %[2]d)", ","), tooComplex},
