@@ -107,3 +107,23 @@ func Fold(env *Env, e *Expr) (*Expr, error) {
 	}
 	return Literal(e.Type, results[0].Value(0)), nil
 }
+
+// OverNoRows returns, as literals, the result and the state of an aggregate call that has seen no rows.
+func OverNoRows(env *Env, call *Expr) (result *Expr, state []*Expr, err error) {
+	budget := env.Budget.Child("constant", 0)
+	defer budget.Close()
+	accumulator, err := call.Function().Accumulate(call, env, budget)
+	if err != nil {
+		return nil, nil, err
+	}
+	accumulator.Resize(1)
+	a, stateTypes := vector.NewArena(budget), call.Function().StateTypes(call)
+	for i, v := range accumulator.State(a, 0, 1) {
+		state = append(state, Literal(stateTypes[i], v.Value(0)))
+	}
+	v, err := accumulator.Result(a, 0, 1)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Literal(call.Type, v.Value(0)), state, nil
+}

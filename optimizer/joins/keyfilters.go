@@ -18,34 +18,79 @@ const maxUsefulShare = 0.8
 // remove rows are made, and each scan applies the strongest first.
 func PublishFilters(c *rel.Context, e *estimate.Estimator) {
 	var shares []float64
-	// left holds the share of a node's rows that the filters from above leave.
-	left := map[plan.Node]float64{}
+	left := remaining{}
 	rel.Each(c.Root, func(j *plan.Join) {
-		if j.Kind.KeepsUnmatchedLeft() || j.Strategy != plan.Broadcast {
+		if j.Strategy != plan.Broadcast {
 			return
 		}
-		for k, key := range j.Keys {
-			if key.Nulls != plan.NullsDiffer || key.Left.Op != expr.OpColumn {
-				continue
-			}
-			id, share, used := len(shares)+1, passing(e, j, key, cmp.Or(left[j.Right], 1)), false
-			if share >= maxUsefulShare {
-				continue
-			}
-			follow(j.Left, []expr.ColumnID{key.Left.Column}, false, func(n plan.Node, columns []expr.ColumnID) {
-				left[n] = cmp.Or(left[n], 1) * share
-				if scan, ok := n.(*plan.Scan); ok {
-					scan.KeyFilters, used = append(scan.KeyFilters, plan.KeyFilter{ID: id, Column: columns[0]}), true
-				}
-			})
-			if used {
-				j.Publish, shares = append(j.Publish, plan.RuntimeFilter{ID: id, Key: k}), append(shares, share)
+		for _, f := range left.filter(e, j) {
+			shares = append(shares, f.share)
+			j.Publish = append(j.Publish, plan.RuntimeFilter{ID: len(shares), Key: f.key})
+			for i, scan := range f.scans {
+				scan.KeyFilters = append(scan.KeyFilters, plan.KeyFilter{ID: len(shares), Column: f.columns[i]})
 			}
 		}
 	})
 	rel.Each(c.Root, func(scan *plan.Scan) {
 		slices.SortStableFunc(scan.KeyFilters, func(f, g plan.KeyFilter) int { return cmp.Compare(shares[f.ID-1], shares[g.ID-1]) })
 	})
+}
+
+const (
+	// A join's sides are exchanged if that makes the build this many times smaller,
+	minGain = 2
+	// and, should the filters do nothing, at most this many times larger.
+	maxLoss = 4
+)
+
+// BuildFilteredSides exchanges the sides of a join whose streamed side the
+// runtime filters from above make the smaller one. Ordering cannot see those, as it works upwards.
+func BuildFilteredSides(e *estimate.Estimator, root *plan.Node) {
+	left := remaining{}
+	rel.Each(*root, func(j *plan.Join) {
+		streamed, built := e.Of(j.Left).Rows, e.Of(j.Right).Rows
+		if canMirror(j.Kind) && left.of(j.Left) < left.of(j.Right) &&
+			streamed*left.of(j.Left)*minGain < built*left.of(j.Right) && streamed < built*maxLoss {
+			mirror(j)
+		}
+		left.filter(e, j)
+	})
+}
+
+// remaining holds the share of a node's rows that the runtime filters of the joins above it leave.
+type remaining map[plan.Node]float64
+
+func (r remaining) of(n plan.Node) float64 { return cmp.Or(r[n], 1) }
+
+// keyFilter is a filter on one of a join's keys, and the column of each scan that it reaches.
+type keyFilter struct {
+	key     int
+	share   float64
+	scans   []*plan.Scan
+	columns []expr.ColumnID
+}
+
+// filter returns the filters that j should publish, and takes their effect into r.
+func (r remaining) filter(e *estimate.Estimator, j *plan.Join) (filters []keyFilter) {
+	for k, key := range j.Keys {
+		if j.Kind.KeepsUnmatchedLeft() || key.Nulls != plan.NullsDiffer || columnOf(key.Left) == 0 {
+			continue
+		}
+		f := keyFilter{key: k, share: passing(e, j, key, r.of(j.Right))}
+		if f.share >= maxUsefulShare {
+			continue
+		}
+		follow(j.Left, []expr.ColumnID{columnOf(key.Left)}, false, func(n plan.Node, columns []expr.ColumnID) {
+			r[n] = r.of(n) * f.share
+			if scan, ok := n.(*plan.Scan); ok {
+				f.scans, f.columns = append(f.scans, scan), append(f.columns, columns[0])
+			}
+		})
+		if len(f.scans) > 0 {
+			filters = append(filters, f)
+		}
+	}
+	return filters
 }
 
 // passing returns the share of left rows that pass a filter on key, if only the share built of the right ones arrives.
@@ -62,8 +107,8 @@ func passing(e *estimate.Estimator, j *plan.Join, key plan.JoinKey, built float6
 
 // reachesScan reports whether a runtime filter on e, over n's output, would reach a scan.
 func reachesScan(n plan.Node, e *expr.Expr) (reaches bool) {
-	if e.Op == expr.OpColumn {
-		follow(n, []expr.ColumnID{e.Column}, false, func(n plan.Node, _ []expr.ColumnID) {
+	if column := columnOf(e); column != 0 {
+		follow(n, []expr.ColumnID{column}, false, func(n plan.Node, _ []expr.ColumnID) {
 			_, isScan := n.(*plan.Scan)
 			reaches = reaches || isScan
 		})
@@ -113,8 +158,7 @@ func follow(n plan.Node, columns []expr.ColumnID, guarded bool, visit func(plan.
 		equal := slices.Clone(columns)
 		keys, _ := rel.JoinKeys(n)
 		for _, key := range keys {
-			if l, r := key.Left.Column, key.Right.Column; key.Left.Op == expr.OpColumn && key.Right.Op == expr.OpColumn &&
-				slices.Contains(columns, l) != slices.Contains(columns, r) {
+			if l, r := columnOf(key.Left), columnOf(key.Right); l != 0 && r != 0 && slices.Contains(columns, l) != slices.Contains(columns, r) {
 				equal = append(equal, l, r)
 			}
 		}
@@ -127,6 +171,14 @@ func follow(n plan.Node, columns []expr.ColumnID, guarded bool, visit func(plan.
 	}
 }
 
+// columnOf returns the column whose values e has, or 0. A filter serves integers of every width.
+func columnOf(e *expr.Expr) expr.ColumnID {
+	if e.Is(expr.Cast) && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind {
+		return columnOf(e.Args[0])
+	}
+	return e.Column
+}
+
 func among(columns []expr.ColumnID, set rel.Set) []expr.ColumnID {
 	kept, _ := rel.Partition(columns, set.Has)
 	return kept
@@ -135,8 +187,8 @@ func among(columns []expr.ColumnID, set rel.Set) []expr.ColumnID {
 // copiedFrom returns the input columns that bindings copy into columns.
 func copiedFrom(columns []expr.ColumnID, bindings []plan.Binding) (sources []expr.ColumnID) {
 	for _, b := range bindings {
-		if b.Expr.Op == expr.OpColumn && slices.Contains(columns, b.Column.ID) {
-			sources = append(sources, b.Expr.Column)
+		if source := columnOf(b.Expr); source != 0 && slices.Contains(columns, b.Column.ID) {
+			sources = append(sources, source)
 		}
 	}
 	return sources

@@ -76,25 +76,13 @@ func (c *Context) Scratch(work func(env *expr.Env, a *vector.Arena) error) (err 
 	return work(&env, vector.NewArena(env.Budget))
 }
 
-// OfNoRows returns, as literals, the result and the state of an aggregate call that has seen no rows.
+// OfNoRows is expr.OverNoRows.
 func (c *Context) OfNoRows(call *expr.Expr) (result *expr.Expr, state []*expr.Expr) {
-	result = expr.Null(call.Type)
-	c.Fail(c.Scratch(func(env *expr.Env, a *vector.Arena) error {
-		states, err := call.Function().Accumulate(call, env, env.Budget)
-		if err != nil {
-			return err
-		}
-		states.Resize(1)
-		stateTypes := call.Function().StateTypes(call)
-		for i, v := range states.State(a, 0, 1) {
-			state = append(state, expr.Literal(stateTypes[i], v.Value(0)))
-		}
-		v, err := states.Result(a, 0, 1)
-		if err == nil {
-			result = expr.Literal(call.Type, v.Value(0))
-		}
-		return err
-	}))
+	result, state, err := expr.OverNoRows(c.Env, call)
+	if err != nil {
+		c.Fail(err)
+		return expr.Null(call.Type), Map(call.Function().StateTypes(call), expr.Null)
+	}
 	return result, state
 }
 

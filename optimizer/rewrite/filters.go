@@ -76,7 +76,7 @@ func movable(terms []*expr.Expr, can func(*expr.Expr) bool) (moved, kept []*expr
 	return moved, kept
 }
 
-// maxInlined bounds the nodes of an expression that is copied into a term,
+// maxInlined bounds the nodes of an expression that is copied into another, and of that other,
 // since copies of copies would otherwise grow exponentially.
 const maxInlined = 256
 
@@ -94,7 +94,7 @@ func through(bindings []plan.Binding, terms []*expr.Expr) (moved, kept []*expr.E
 	}
 	definitions := rel.Definitions(bindings)
 	moved, kept = movable(terms, func(term *expr.Expr) bool {
-		return known.Covers(term) && (!larger(term, 64*maxInlined) || !grows(term, definitions))
+		return known.Covers(term) && (!larger(term, maxInlined) || !grows(term, definitions))
 	})
 	for i, term := range moved {
 		moved[i] = definitions.Apply(term)

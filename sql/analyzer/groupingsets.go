@@ -176,11 +176,8 @@ func (b *block) ensureTotals(at ast.Node, result *plan.Aggregate, number expr.Co
 
 // overNoRows returns an aggregate's value for an empty group, as a literal.
 func (a analyzer) overNoRows(call *expr.Expr) *expr.Expr {
-	budget := a.env.Expr.Budget.Child("constant", 0)
-	defer budget.Close()
-	accumulator := must(call.Function().Accumulate(call, a.env.Expr, budget))
-	accumulator.Resize(1)
-	return expr.Literal(call.Type, must(accumulator.Result(vector.NewArena(budget), 0, 1)).Value(0))
+	result, _, err := expr.OverNoRows(a.env.Expr, call)
+	return must(result, err)
 }
 
 // indicatorValue computes an indicator from the number of a row's set.
