@@ -137,7 +137,7 @@ func (s *site) descend(join *plan.Join, calls []plan.AggregateCall) ([]choice, b
 func distinctBranches(choices []choice) (calls []plan.AggregateCall) {
 	for _, c := range choices {
 		for _, call := range c.branches {
-			if !(rel.SkipsNulls(call.Call) && rel.IsNull(call.Call.Args[0])) && rel.FindCall(calls, call) < 0 {
+			if idle := rel.SkipsNulls(call.Call) && rel.IsNull(call.Call.Args[0]); !idle && rel.FindCall(calls, call) < 0 {
 				calls = append(calls, call)
 			}
 		}

@@ -55,7 +55,9 @@ func givesNothing(n plan.Node) bool {
 		return !slices.ContainsFunc(n.Arms, func(arm plan.Node) bool { return !rel.IsEmpty(arm) })
 	case *plan.Join:
 		left, right := !rel.IsEmpty(n.Left), !rel.IsEmpty(n.Right)
-		return !(left && right && !neverHolds(n.Condition) || left && n.Kind.KeepsUnmatchedLeft() || right && n.Kind.KeepsUnmatchedRight())
+		pairs := left && right && !neverHolds(n.Condition)
+		unmatched := left && n.Kind.KeepsUnmatchedLeft() || right && n.Kind.KeepsUnmatchedRight()
+		return !pairs && !unmatched
 	}
 	return false
 }
