@@ -13,7 +13,39 @@ type Table struct {
 	Format  string
 	Columns []types.Field
 	Files   []File
+	// Options are the format's, by their names in lower case.
+	Options map[string]string
+	// TimeZone is the session's, for formats that hold timestamps as text. Empty means UTC.
+	TimeZone string
+	// Declared says that CREATE TABLE gave the columns, rather than the files.
+	Declared bool
+	// Partitioning is how many of the last Columns are in no file, but have one
+	// value for all rows of a file.
+	Partitioning int
+	// Details has an entry for each file, or is nil if all would be zero.
+	Details []Detail
+	// Layouts are the columns that the table had before each ALTER that files have outlived.
+	Layouts []Layout
 }
+
+// Detail is what a table knows of one of its files.
+type Detail struct {
+	// Partition holds the values of the partitioning columns.
+	Partition []vector.Value
+	// Layout counts from 1 in Table.Layouts. It is 0 for a file with today's columns.
+	Layout int
+}
+
+// Layout is how older files hold a table's columns.
+type Layout struct {
+	// Columns are as they were declared then.
+	Columns []types.Field
+	// Names gives the name there of each of today's stored columns, or "" if it has none.
+	Names []string
+}
+
+// Stored returns the columns that lie in the files.
+func (t *Table) Stored() []types.Field { return t.Columns[:len(t.Columns)-t.Partitioning] }
 
 // File is one version of a file. Its path means the same on every node.
 type File struct {
@@ -21,6 +53,8 @@ type File struct {
 	Size int64
 	// Version changes whenever the contents do.
 	Version string
+	// Retired, if not empty, is where the file goes if it is replaced while a query reads it.
+	Retired string
 }
 
 // Resolver finds the tables that a query names.

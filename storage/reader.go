@@ -70,7 +70,7 @@ type Reader struct {
 
 // NewReader returns a reader of the table's parts that draws on budget until that is closed.
 func NewReader(budget *memory.Budget, table *catalog.Table) (*Reader, error) {
-	format, err := formatOf(table)
+	format, err := FormatOf(table)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,10 @@
 package storage
 
 import (
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/storage/parquet"
@@ -20,29 +24,62 @@ import (
 // formats holds every format, by the name that catalog.Table.Format has.
 var formats = map[string]source.Format{"parquet": parquet.Format{}}
 
-func formatOf(table *catalog.Table) (source.Format, error) {
+// FormatOf returns the format of a table, set up with its options and declared columns.
+func FormatOf(table *catalog.Table) (source.Format, error) {
+	return configure(table, declarationOf(table, 0))
+}
+
+func configure(table *catalog.Table, declaration source.Declaration) (source.Format, error) {
 	format, ok := formats[table.Format]
 	if !ok {
 		return nil, sqlerr.New("DATA_SOURCE_NOT_FOUND", "Table `%s` has the unknown format %q.", table.Name, table.Format)
 	}
-	return format, nil
+	return format.Configure(declaration)
+}
+
+// declarationOf returns what the format is told about files with a catalog.Detail's Layout.
+func declarationOf(table *catalog.Table, layout int) source.Declaration {
+	declaration := source.Declaration{Options: table.Options, TimeZone: table.TimeZone}
+	if layout > 0 {
+		declaration.Columns = table.Layouts[layout-1].Columns
+	} else if table.Declared {
+		declaration.Columns = table.Stored()
+	}
+	return declaration
+}
+
+func detailOf(table *catalog.Table, i int) catalog.Detail {
+	if table.Details == nil {
+		return catalog.Detail{}
+	}
+	return table.Details[i]
 }
 
 // describe returns the metadata of table.Files[i].
 func describe(table *catalog.Table, i int) (source.File, error) {
-	format, err := formatOf(table)
-	if err != nil {
-		return nil, err
-	}
+	declaration := declarationOf(table, detailOf(table, i).Layout)
 	type fileKey struct {
-		format string
-		file   catalog.File
+		format      string
+		declaration xxh3.Uint128
+		file        catalog.File
 	}
-	return remember(fileKey{table.Format, table.Files[i]}, func() (source.File, int, error) {
+	return remember(fileKey{table.Format, hashOf(declaration), table.Files[i]}, func() (source.File, int, error) {
+		format, err := configure(table, declaration)
+		if err != nil {
+			return nil, 0, err
+		}
 		file, err := format.Describe(table.Files[i])
 		if err != nil {
 			return nil, 0, err
 		}
 		return file, file.Footprint(), nil
 	})
+}
+
+func hashOf(d source.Declaration) xxh3.Uint128 {
+	text := fmt.Appendf(nil, "%q%q", d.Options, d.TimeZone)
+	for _, column := range d.Columns {
+		text = append(append(append(append(text, column.Name...), 0), column.Type.String()...), 0)
+	}
+	return xxh3.Hash128(text)
 }

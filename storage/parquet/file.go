@@ -24,6 +24,7 @@ import (
 	"unsafe"
 
 	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -42,6 +43,17 @@ type Format struct{}
 
 // Extensions implements source.Format.
 func (Format) Extensions() []string { return []string{".parquet", ".parq"} }
+
+// Configure implements source.Format.
+func (f Format) Configure(source.Declaration) (source.Format, error) { return f, nil }
+
+// Suffix implements source.Format.
+func (Format) Suffix() string { return ".parquet" }
+
+// NewWriter implements source.Format.
+func (Format) NewWriter(*memory.Budget, int64, io.Writer) (source.Writer, error) {
+	return nil, errors.ErrUnsupported
+}
 
 // file is a source.File.
 type file struct {

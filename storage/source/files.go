@@ -46,6 +46,12 @@ type Contents interface {
 // Open opens a file, unless it has changed since it was listed.
 func Open(file catalog.File) (Contents, error) {
 	opened, err := os.Open(file.Path)
+	if errors.Is(err, fs.ErrNotExist) && file.Retired != "" {
+		// Moving changes a file's stamp, but this name is for one version alone.
+		if retired, err := os.Open(file.Retired); err == nil {
+			return retired, nil
+		}
+	}
 	if err != nil {
 		return nil, Failed(file.Path, err)
 	}

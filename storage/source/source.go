@@ -7,6 +7,8 @@
 package source
 
 import (
+	"io"
+
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
@@ -21,6 +23,34 @@ type Format interface {
 	Describe(file catalog.File) (File, error)
 	// NewReader returns a reader that draws on budget until that is closed.
 	NewReader(budget *memory.Budget) Reader
+	// Configure returns the format as a table uses it, or says what is wrong with its
+	// options or columns. It is cheap, and comes before Describe, NewReader and NewWriter.
+	Configure(table Declaration) (Format, error)
+	// Suffix ends the names of the files that NewWriter makes, such as ".csv.gz".
+	Suffix() string
+	// NewWriter starts a file of the declared columns in out. It draws on budget until
+	// that is closed, and holds back at most about room bytes of rows.
+	NewWriter(budget *memory.Budget, room int64, out io.Writer) (Writer, error)
+}
+
+// Declaration is what a table tells its format.
+type Declaration struct {
+	// Options have their names in lower case.
+	Options map[string]string
+	// Columns are those of CREATE TABLE, without the partition columns, or nil if the
+	// files are to tell. A file's columns are matched to the table's by name, so a format
+	// that records none gives these. Files from before an ADD COLUMN lack the last ones.
+	Columns []types.Field
+	// TimeZone is the session's, for formats that hold timestamps as text.
+	TimeZone string
+}
+
+// Writer makes one file. It is for one goroutine.
+type Writer interface {
+	// Write adds rows, whose vectors may have any form, using a for scratch.
+	Write(a *vector.Arena, rows *vector.Batch) error
+	// Finish writes all that is held back. A file that is given up gets no Finish.
+	Finish(a *vector.Arena) error
 }
 
 // File is the metadata of one version of a file. It never changes, and holds nothing open.
