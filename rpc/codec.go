@@ -43,12 +43,18 @@ func (b *IncomingBlocks) Take(a memory.Allocator) ([]byte, error) {
 	return data, err
 }
 
+// Frame is any message, as its bytes.
+type Frame []byte
+
 // codec is protobuf's, with a short cut for blocks that gives the same bytes.
 type codec struct{ encoding.CodecV2 }
 
 func newCodec() codec { return codec{encoding.GetCodecV2(protocodec.Name)} }
 
 func (c codec) Marshal(message any) (mem.BufferSlice, error) {
+	if frame, ok := message.(Frame); ok {
+		return mem.BufferSlice{mem.SliceBuffer(frame)}, nil
+	}
 	blocks, ok := message.(OutgoingBlocks)
 	if !ok {
 		return c.CodecV2.Marshal(message)
@@ -60,6 +66,10 @@ func (c codec) Marshal(message any) (mem.BufferSlice, error) {
 }
 
 func (c codec) Unmarshal(frames mem.BufferSlice, message any) error {
+	if frame, ok := message.(*Frame); ok {
+		*frame = frames.Materialize()
+		return nil
+	}
 	blocks, ok := message.(*IncomingBlocks)
 	if !ok {
 		return c.CodecV2.Unmarshal(frames, message)

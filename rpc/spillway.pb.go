@@ -80,7 +80,9 @@ func (Encoding) EnumDescriptor() ([]byte, []int) {
 }
 
 type OpenSessionRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The latest state of a session that was lost, to go on from.
+	State         *SessionState `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -115,6 +117,68 @@ func (*OpenSessionRequest) Descriptor() ([]byte, []int) {
 	return file_spillway_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *OpenSessionRequest) GetState() *SessionState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+// SessionState is a session's settings and temporary views.
+type SessionState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Grows with each change.
+	Revision uint64 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Only coordinators can read it.
+	Encoded       []byte `protobuf:"bytes,2,opt,name=encoded,proto3" json:"encoded,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SessionState) Reset() {
+	*x = SessionState{}
+	mi := &file_spillway_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SessionState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SessionState) ProtoMessage() {}
+
+func (x *SessionState) ProtoReflect() protoreflect.Message {
+	mi := &file_spillway_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SessionState.ProtoReflect.Descriptor instead.
+func (*SessionState) Descriptor() ([]byte, []int) {
+	return file_spillway_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SessionState) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *SessionState) GetEncoded() []byte {
+	if x != nil {
+		return x.Encoded
+	}
+	return nil
+}
+
 type SessionOpened struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -124,7 +188,7 @@ type SessionOpened struct {
 
 func (x *SessionOpened) Reset() {
 	*x = SessionOpened{}
-	mi := &file_spillway_proto_msgTypes[1]
+	mi := &file_spillway_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -136,7 +200,7 @@ func (x *SessionOpened) String() string {
 func (*SessionOpened) ProtoMessage() {}
 
 func (x *SessionOpened) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[1]
+	mi := &file_spillway_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -149,7 +213,7 @@ func (x *SessionOpened) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SessionOpened.ProtoReflect.Descriptor instead.
 func (*SessionOpened) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{1}
+	return file_spillway_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *SessionOpened) GetSession() string {
@@ -165,16 +229,18 @@ type ExecuteRequest struct {
 	// One statement, in UTF-8.
 	Sql []byte `protobuf:"bytes,2,opt,name=sql,proto3" json:"sql,omitempty"`
 	// Where the statement starts in the client's script. Errors count from there.
-	Start         *Place       `protobuf:"bytes,3,opt,name=start,proto3" json:"start,omitempty"`
-	Parameters    []*Parameter `protobuf:"bytes,4,rep,name=parameters,proto3" json:"parameters,omitempty"`
-	Encoding      Encoding     `protobuf:"varint,5,opt,name=encoding,proto3,enum=spillway.v1.Encoding" json:"encoding,omitempty"`
+	Start      *Place       `protobuf:"bytes,3,opt,name=start,proto3" json:"start,omitempty"`
+	Parameters []*Parameter `protobuf:"bytes,4,rep,name=parameters,proto3" json:"parameters,omitempty"`
+	Encoding   Encoding     `protobuf:"varint,5,opt,name=encoding,proto3,enum=spillway.v1.Encoding" json:"encoding,omitempty"`
+	// Any unique text. Of the calls that share it, only one changes the catalog.
+	RequestId     string `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ExecuteRequest) Reset() {
 	*x = ExecuteRequest{}
-	mi := &file_spillway_proto_msgTypes[2]
+	mi := &file_spillway_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -186,7 +252,7 @@ func (x *ExecuteRequest) String() string {
 func (*ExecuteRequest) ProtoMessage() {}
 
 func (x *ExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[2]
+	mi := &file_spillway_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -199,7 +265,7 @@ func (x *ExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{2}
+	return file_spillway_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ExecuteRequest) GetSession() string {
@@ -237,6 +303,13 @@ func (x *ExecuteRequest) GetEncoding() Encoding {
 	return Encoding_ENCODING_TYPED
 }
 
+func (x *ExecuteRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 // Place is a place in SQL text. Both numbers start at 1; 0 means unknown.
 type Place struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -248,7 +321,7 @@ type Place struct {
 
 func (x *Place) Reset() {
 	*x = Place{}
-	mi := &file_spillway_proto_msgTypes[3]
+	mi := &file_spillway_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -260,7 +333,7 @@ func (x *Place) String() string {
 func (*Place) ProtoMessage() {}
 
 func (x *Place) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[3]
+	mi := &file_spillway_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -273,7 +346,7 @@ func (x *Place) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Place.ProtoReflect.Descriptor instead.
 func (*Place) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{3}
+	return file_spillway_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Place) GetLine() int32 {
@@ -303,7 +376,7 @@ type Parameter struct {
 
 func (x *Parameter) Reset() {
 	*x = Parameter{}
-	mi := &file_spillway_proto_msgTypes[4]
+	mi := &file_spillway_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -315,7 +388,7 @@ func (x *Parameter) String() string {
 func (*Parameter) ProtoMessage() {}
 
 func (x *Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[4]
+	mi := &file_spillway_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -328,7 +401,7 @@ func (x *Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
 func (*Parameter) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{4}
+	return file_spillway_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Parameter) GetName() string {
@@ -366,7 +439,7 @@ type ExecuteResponse struct {
 
 func (x *ExecuteResponse) Reset() {
 	*x = ExecuteResponse{}
-	mi := &file_spillway_proto_msgTypes[5]
+	mi := &file_spillway_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +451,7 @@ func (x *ExecuteResponse) String() string {
 func (*ExecuteResponse) ProtoMessage() {}
 
 func (x *ExecuteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[5]
+	mi := &file_spillway_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +464,7 @@ func (x *ExecuteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecuteResponse.ProtoReflect.Descriptor instead.
 func (*ExecuteResponse) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{5}
+	return file_spillway_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ExecuteResponse) GetPart() isExecuteResponse_Part {
@@ -457,14 +530,16 @@ type ResultHeader struct {
 	// An Arrow IPC stream of no record batches.
 	ArrowSchema []byte `protobuf:"bytes,2,opt,name=arrow_schema,json=arrowSchema,proto3" json:"arrow_schema,omitempty"`
 	// Remarks for the user.
-	Notices       []string `protobuf:"bytes,3,rep,name=notices,proto3" json:"notices,omitempty"`
+	Notices []string `protobuf:"bytes,3,rep,name=notices,proto3" json:"notices,omitempty"`
+	// Present if the statement changed the session.
+	State         *SessionState `protobuf:"bytes,4,opt,name=state,proto3" json:"state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResultHeader) Reset() {
 	*x = ResultHeader{}
-	mi := &file_spillway_proto_msgTypes[6]
+	mi := &file_spillway_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -476,7 +551,7 @@ func (x *ResultHeader) String() string {
 func (*ResultHeader) ProtoMessage() {}
 
 func (x *ResultHeader) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[6]
+	mi := &file_spillway_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -489,7 +564,7 @@ func (x *ResultHeader) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultHeader.ProtoReflect.Descriptor instead.
 func (*ResultHeader) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{6}
+	return file_spillway_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ResultHeader) GetColumns() []*Column {
@@ -513,6 +588,13 @@ func (x *ResultHeader) GetNotices() []string {
 	return nil
 }
 
+func (x *ResultHeader) GetState() *SessionState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
 type Column struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -524,7 +606,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_spillway_proto_msgTypes[7]
+	mi := &file_spillway_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -536,7 +618,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[7]
+	mi := &file_spillway_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -549,7 +631,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{7}
+	return file_spillway_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Column) GetName() string {
@@ -579,7 +661,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_spillway_proto_msgTypes[8]
+	mi := &file_spillway_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -591,7 +673,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[8]
+	mi := &file_spillway_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -604,7 +686,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{8}
+	return file_spillway_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Failure) GetCondition() string {
@@ -642,7 +724,7 @@ type WorkerMessage struct {
 
 func (x *WorkerMessage) Reset() {
 	*x = WorkerMessage{}
-	mi := &file_spillway_proto_msgTypes[9]
+	mi := &file_spillway_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +736,7 @@ func (x *WorkerMessage) String() string {
 func (*WorkerMessage) ProtoMessage() {}
 
 func (x *WorkerMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[9]
+	mi := &file_spillway_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +749,7 @@ func (x *WorkerMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerMessage.ProtoReflect.Descriptor instead.
 func (*WorkerMessage) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{9}
+	return file_spillway_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WorkerMessage) GetEvent() isWorkerMessage_Event {
@@ -742,7 +824,7 @@ type CoordinatorMessage struct {
 
 func (x *CoordinatorMessage) Reset() {
 	*x = CoordinatorMessage{}
-	mi := &file_spillway_proto_msgTypes[10]
+	mi := &file_spillway_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +836,7 @@ func (x *CoordinatorMessage) String() string {
 func (*CoordinatorMessage) ProtoMessage() {}
 
 func (x *CoordinatorMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[10]
+	mi := &file_spillway_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +849,7 @@ func (x *CoordinatorMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CoordinatorMessage.ProtoReflect.Descriptor instead.
 func (*CoordinatorMessage) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{10}
+	return file_spillway_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CoordinatorMessage) GetOrder() isCoordinatorMessage_Order {
@@ -870,7 +952,7 @@ type Registration struct {
 
 func (x *Registration) Reset() {
 	*x = Registration{}
-	mi := &file_spillway_proto_msgTypes[11]
+	mi := &file_spillway_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +964,7 @@ func (x *Registration) String() string {
 func (*Registration) ProtoMessage() {}
 
 func (x *Registration) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[11]
+	mi := &file_spillway_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +977,7 @@ func (x *Registration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Registration.ProtoReflect.Descriptor instead.
 func (*Registration) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{11}
+	return file_spillway_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Registration) GetAddress() string {
@@ -927,7 +1009,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_spillway_proto_msgTypes[12]
+	mi := &file_spillway_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -939,7 +1021,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[12]
+	mi := &file_spillway_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -952,7 +1034,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{12}
+	return file_spillway_proto_rawDescGZIP(), []int{13}
 }
 
 // TaskId names one run of a task, and the output that it keeps.
@@ -966,7 +1048,7 @@ type TaskId struct {
 
 func (x *TaskId) Reset() {
 	*x = TaskId{}
-	mi := &file_spillway_proto_msgTypes[13]
+	mi := &file_spillway_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1060,7 @@ func (x *TaskId) String() string {
 func (*TaskId) ProtoMessage() {}
 
 func (x *TaskId) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[13]
+	mi := &file_spillway_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1073,7 @@ func (x *TaskId) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskId.ProtoReflect.Descriptor instead.
 func (*TaskId) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{13}
+	return file_spillway_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *TaskId) GetQuery() uint64 {
@@ -1023,7 +1105,7 @@ type StartTask struct {
 
 func (x *StartTask) Reset() {
 	*x = StartTask{}
-	mi := &file_spillway_proto_msgTypes[14]
+	mi := &file_spillway_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1035,7 +1117,7 @@ func (x *StartTask) String() string {
 func (*StartTask) ProtoMessage() {}
 
 func (x *StartTask) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[14]
+	mi := &file_spillway_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1048,7 +1130,7 @@ func (x *StartTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartTask.ProtoReflect.Descriptor instead.
 func (*StartTask) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{14}
+	return file_spillway_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *StartTask) GetId() *TaskId {
@@ -1098,7 +1180,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_spillway_proto_msgTypes[15]
+	mi := &file_spillway_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1192,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[15]
+	mi := &file_spillway_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1205,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{15}
+	return file_spillway_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Source) GetStage() int32 {
@@ -1159,7 +1241,7 @@ type TaskRows struct {
 
 func (x *TaskRows) Reset() {
 	*x = TaskRows{}
-	mi := &file_spillway_proto_msgTypes[16]
+	mi := &file_spillway_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1253,7 @@ func (x *TaskRows) String() string {
 func (*TaskRows) ProtoMessage() {}
 
 func (x *TaskRows) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[16]
+	mi := &file_spillway_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1266,7 @@ func (x *TaskRows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskRows.ProtoReflect.Descriptor instead.
 func (*TaskRows) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{16}
+	return file_spillway_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TaskRows) GetId() *TaskId {
@@ -1213,7 +1295,7 @@ type TaskEnded struct {
 
 func (x *TaskEnded) Reset() {
 	*x = TaskEnded{}
-	mi := &file_spillway_proto_msgTypes[17]
+	mi := &file_spillway_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1225,7 +1307,7 @@ func (x *TaskEnded) String() string {
 func (*TaskEnded) ProtoMessage() {}
 
 func (x *TaskEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[17]
+	mi := &file_spillway_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1238,7 +1320,7 @@ func (x *TaskEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskEnded.ProtoReflect.Descriptor instead.
 func (*TaskEnded) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{17}
+	return file_spillway_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *TaskEnded) GetId() *TaskId {
@@ -1277,7 +1359,7 @@ type Profile struct {
 
 func (x *Profile) Reset() {
 	*x = Profile{}
-	mi := &file_spillway_proto_msgTypes[18]
+	mi := &file_spillway_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1289,7 +1371,7 @@ func (x *Profile) String() string {
 func (*Profile) ProtoMessage() {}
 
 func (x *Profile) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[18]
+	mi := &file_spillway_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1302,7 +1384,7 @@ func (x *Profile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Profile.ProtoReflect.Descriptor instead.
 func (*Profile) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{18}
+	return file_spillway_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Profile) GetNode() int32 {
@@ -1358,7 +1440,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_spillway_proto_msgTypes[19]
+	mi := &file_spillway_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1370,7 +1452,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[19]
+	mi := &file_spillway_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1383,7 +1465,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{19}
+	return file_spillway_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *FetchRequest) GetQuery() uint64 {
@@ -1417,7 +1499,7 @@ type Blocks struct {
 
 func (x *Blocks) Reset() {
 	*x = Blocks{}
-	mi := &file_spillway_proto_msgTypes[20]
+	mi := &file_spillway_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1429,7 +1511,7 @@ func (x *Blocks) String() string {
 func (*Blocks) ProtoMessage() {}
 
 func (x *Blocks) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[20]
+	mi := &file_spillway_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1442,7 +1524,7 @@ func (x *Blocks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Blocks.ProtoReflect.Descriptor instead.
 func (*Blocks) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{20}
+	return file_spillway_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Blocks) GetData() []byte {
@@ -1456,10 +1538,14 @@ var File_spillway_proto protoreflect.FileDescriptor
 
 const file_spillway_proto_rawDesc = "" +
 	"\n" +
-	"\x0espillway.proto\x12\vspillway.v1\"\x14\n" +
-	"\x12OpenSessionRequest\")\n" +
+	"\x0espillway.proto\x12\vspillway.v1\"E\n" +
+	"\x12OpenSessionRequest\x12/\n" +
+	"\x05state\x18\x01 \x01(\v2\x19.spillway.v1.SessionStateR\x05state\"D\n" +
+	"\fSessionState\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x18\n" +
+	"\aencoded\x18\x02 \x01(\fR\aencoded\")\n" +
 	"\rSessionOpened\x12\x18\n" +
-	"\asession\x18\x01 \x01(\tR\asession\"\xd1\x01\n" +
+	"\asession\x18\x01 \x01(\tR\asession\"\xf0\x01\n" +
 	"\x0eExecuteRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x10\n" +
 	"\x03sql\x18\x02 \x01(\fR\x03sql\x12(\n" +
@@ -1467,7 +1553,9 @@ const file_spillway_proto_rawDesc = "" +
 	"\n" +
 	"parameters\x18\x04 \x03(\v2\x16.spillway.v1.ParameterR\n" +
 	"parameters\x121\n" +
-	"\bencoding\x18\x05 \x01(\x0e2\x15.spillway.v1.EncodingR\bencoding\"3\n" +
+	"\bencoding\x18\x05 \x01(\x0e2\x15.spillway.v1.EncodingR\bencoding\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x06 \x01(\tR\trequestId\"3\n" +
 	"\x05Place\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\x05R\x04line\x12\x16\n" +
 	"\x06column\x18\x02 \x01(\x05R\x06column\"I\n" +
@@ -1479,11 +1567,12 @@ const file_spillway_proto_rawDesc = "" +
 	"\x06header\x18\x01 \x01(\v2\x19.spillway.v1.ResultHeaderH\x00R\x06header\x12\x14\n" +
 	"\x04rows\x18\x02 \x01(\fH\x00R\x04rows\x120\n" +
 	"\afailure\x18\x03 \x01(\v2\x14.spillway.v1.FailureH\x00R\afailureB\x06\n" +
-	"\x04part\"z\n" +
+	"\x04part\"\xab\x01\n" +
 	"\fResultHeader\x12-\n" +
 	"\acolumns\x18\x01 \x03(\v2\x13.spillway.v1.ColumnR\acolumns\x12!\n" +
 	"\farrow_schema\x18\x02 \x01(\fR\varrowSchema\x12\x18\n" +
-	"\anotices\x18\x03 \x03(\tR\anotices\"0\n" +
+	"\anotices\x18\x03 \x03(\tR\anotices\x12/\n" +
+	"\x05state\x18\x04 \x01(\v2\x19.spillway.v1.SessionStateR\x05state\"0\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\"k\n" +
@@ -1567,65 +1656,68 @@ func file_spillway_proto_rawDescGZIP() []byte {
 }
 
 var file_spillway_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_spillway_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_spillway_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_spillway_proto_goTypes = []any{
 	(Encoding)(0),              // 0: spillway.v1.Encoding
 	(*OpenSessionRequest)(nil), // 1: spillway.v1.OpenSessionRequest
-	(*SessionOpened)(nil),      // 2: spillway.v1.SessionOpened
-	(*ExecuteRequest)(nil),     // 3: spillway.v1.ExecuteRequest
-	(*Place)(nil),              // 4: spillway.v1.Place
-	(*Parameter)(nil),          // 5: spillway.v1.Parameter
-	(*ExecuteResponse)(nil),    // 6: spillway.v1.ExecuteResponse
-	(*ResultHeader)(nil),       // 7: spillway.v1.ResultHeader
-	(*Column)(nil),             // 8: spillway.v1.Column
-	(*Failure)(nil),            // 9: spillway.v1.Failure
-	(*WorkerMessage)(nil),      // 10: spillway.v1.WorkerMessage
-	(*CoordinatorMessage)(nil), // 11: spillway.v1.CoordinatorMessage
-	(*Registration)(nil),       // 12: spillway.v1.Registration
-	(*Welcome)(nil),            // 13: spillway.v1.Welcome
-	(*TaskId)(nil),             // 14: spillway.v1.TaskId
-	(*StartTask)(nil),          // 15: spillway.v1.StartTask
-	(*Source)(nil),             // 16: spillway.v1.Source
-	(*TaskRows)(nil),           // 17: spillway.v1.TaskRows
-	(*TaskEnded)(nil),          // 18: spillway.v1.TaskEnded
-	(*Profile)(nil),            // 19: spillway.v1.Profile
-	(*FetchRequest)(nil),       // 20: spillway.v1.FetchRequest
-	(*Blocks)(nil),             // 21: spillway.v1.Blocks
+	(*SessionState)(nil),       // 2: spillway.v1.SessionState
+	(*SessionOpened)(nil),      // 3: spillway.v1.SessionOpened
+	(*ExecuteRequest)(nil),     // 4: spillway.v1.ExecuteRequest
+	(*Place)(nil),              // 5: spillway.v1.Place
+	(*Parameter)(nil),          // 6: spillway.v1.Parameter
+	(*ExecuteResponse)(nil),    // 7: spillway.v1.ExecuteResponse
+	(*ResultHeader)(nil),       // 8: spillway.v1.ResultHeader
+	(*Column)(nil),             // 9: spillway.v1.Column
+	(*Failure)(nil),            // 10: spillway.v1.Failure
+	(*WorkerMessage)(nil),      // 11: spillway.v1.WorkerMessage
+	(*CoordinatorMessage)(nil), // 12: spillway.v1.CoordinatorMessage
+	(*Registration)(nil),       // 13: spillway.v1.Registration
+	(*Welcome)(nil),            // 14: spillway.v1.Welcome
+	(*TaskId)(nil),             // 15: spillway.v1.TaskId
+	(*StartTask)(nil),          // 16: spillway.v1.StartTask
+	(*Source)(nil),             // 17: spillway.v1.Source
+	(*TaskRows)(nil),           // 18: spillway.v1.TaskRows
+	(*TaskEnded)(nil),          // 19: spillway.v1.TaskEnded
+	(*Profile)(nil),            // 20: spillway.v1.Profile
+	(*FetchRequest)(nil),       // 21: spillway.v1.FetchRequest
+	(*Blocks)(nil),             // 22: spillway.v1.Blocks
 }
 var file_spillway_proto_depIdxs = []int32{
-	4,  // 0: spillway.v1.ExecuteRequest.start:type_name -> spillway.v1.Place
-	5,  // 1: spillway.v1.ExecuteRequest.parameters:type_name -> spillway.v1.Parameter
-	0,  // 2: spillway.v1.ExecuteRequest.encoding:type_name -> spillway.v1.Encoding
-	7,  // 3: spillway.v1.ExecuteResponse.header:type_name -> spillway.v1.ResultHeader
-	9,  // 4: spillway.v1.ExecuteResponse.failure:type_name -> spillway.v1.Failure
-	8,  // 5: spillway.v1.ResultHeader.columns:type_name -> spillway.v1.Column
-	4,  // 6: spillway.v1.Failure.place:type_name -> spillway.v1.Place
-	12, // 7: spillway.v1.WorkerMessage.registration:type_name -> spillway.v1.Registration
-	17, // 8: spillway.v1.WorkerMessage.rows:type_name -> spillway.v1.TaskRows
-	18, // 9: spillway.v1.WorkerMessage.ended:type_name -> spillway.v1.TaskEnded
-	13, // 10: spillway.v1.CoordinatorMessage.welcome:type_name -> spillway.v1.Welcome
-	15, // 11: spillway.v1.CoordinatorMessage.start:type_name -> spillway.v1.StartTask
-	14, // 12: spillway.v1.CoordinatorMessage.credit:type_name -> spillway.v1.TaskId
-	14, // 13: spillway.v1.CoordinatorMessage.cancel:type_name -> spillway.v1.TaskId
-	14, // 14: spillway.v1.StartTask.id:type_name -> spillway.v1.TaskId
-	16, // 15: spillway.v1.StartTask.sources:type_name -> spillway.v1.Source
-	14, // 16: spillway.v1.TaskRows.id:type_name -> spillway.v1.TaskId
-	14, // 17: spillway.v1.TaskEnded.id:type_name -> spillway.v1.TaskId
-	9,  // 18: spillway.v1.TaskEnded.failure:type_name -> spillway.v1.Failure
-	19, // 19: spillway.v1.TaskEnded.profiles:type_name -> spillway.v1.Profile
-	1,  // 20: spillway.v1.Sql.OpenSession:input_type -> spillway.v1.OpenSessionRequest
-	3,  // 21: spillway.v1.Sql.Execute:input_type -> spillway.v1.ExecuteRequest
-	10, // 22: spillway.v1.Cluster.Attach:input_type -> spillway.v1.WorkerMessage
-	20, // 23: spillway.v1.Shuffle.Fetch:input_type -> spillway.v1.FetchRequest
-	2,  // 24: spillway.v1.Sql.OpenSession:output_type -> spillway.v1.SessionOpened
-	6,  // 25: spillway.v1.Sql.Execute:output_type -> spillway.v1.ExecuteResponse
-	11, // 26: spillway.v1.Cluster.Attach:output_type -> spillway.v1.CoordinatorMessage
-	21, // 27: spillway.v1.Shuffle.Fetch:output_type -> spillway.v1.Blocks
-	24, // [24:28] is the sub-list for method output_type
-	20, // [20:24] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	2,  // 0: spillway.v1.OpenSessionRequest.state:type_name -> spillway.v1.SessionState
+	5,  // 1: spillway.v1.ExecuteRequest.start:type_name -> spillway.v1.Place
+	6,  // 2: spillway.v1.ExecuteRequest.parameters:type_name -> spillway.v1.Parameter
+	0,  // 3: spillway.v1.ExecuteRequest.encoding:type_name -> spillway.v1.Encoding
+	8,  // 4: spillway.v1.ExecuteResponse.header:type_name -> spillway.v1.ResultHeader
+	10, // 5: spillway.v1.ExecuteResponse.failure:type_name -> spillway.v1.Failure
+	9,  // 6: spillway.v1.ResultHeader.columns:type_name -> spillway.v1.Column
+	2,  // 7: spillway.v1.ResultHeader.state:type_name -> spillway.v1.SessionState
+	5,  // 8: spillway.v1.Failure.place:type_name -> spillway.v1.Place
+	13, // 9: spillway.v1.WorkerMessage.registration:type_name -> spillway.v1.Registration
+	18, // 10: spillway.v1.WorkerMessage.rows:type_name -> spillway.v1.TaskRows
+	19, // 11: spillway.v1.WorkerMessage.ended:type_name -> spillway.v1.TaskEnded
+	14, // 12: spillway.v1.CoordinatorMessage.welcome:type_name -> spillway.v1.Welcome
+	16, // 13: spillway.v1.CoordinatorMessage.start:type_name -> spillway.v1.StartTask
+	15, // 14: spillway.v1.CoordinatorMessage.credit:type_name -> spillway.v1.TaskId
+	15, // 15: spillway.v1.CoordinatorMessage.cancel:type_name -> spillway.v1.TaskId
+	15, // 16: spillway.v1.StartTask.id:type_name -> spillway.v1.TaskId
+	17, // 17: spillway.v1.StartTask.sources:type_name -> spillway.v1.Source
+	15, // 18: spillway.v1.TaskRows.id:type_name -> spillway.v1.TaskId
+	15, // 19: spillway.v1.TaskEnded.id:type_name -> spillway.v1.TaskId
+	10, // 20: spillway.v1.TaskEnded.failure:type_name -> spillway.v1.Failure
+	20, // 21: spillway.v1.TaskEnded.profiles:type_name -> spillway.v1.Profile
+	1,  // 22: spillway.v1.Sql.OpenSession:input_type -> spillway.v1.OpenSessionRequest
+	4,  // 23: spillway.v1.Sql.Execute:input_type -> spillway.v1.ExecuteRequest
+	11, // 24: spillway.v1.Cluster.Attach:input_type -> spillway.v1.WorkerMessage
+	21, // 25: spillway.v1.Shuffle.Fetch:input_type -> spillway.v1.FetchRequest
+	3,  // 26: spillway.v1.Sql.OpenSession:output_type -> spillway.v1.SessionOpened
+	7,  // 27: spillway.v1.Sql.Execute:output_type -> spillway.v1.ExecuteResponse
+	12, // 28: spillway.v1.Cluster.Attach:output_type -> spillway.v1.CoordinatorMessage
+	22, // 29: spillway.v1.Shuffle.Fetch:output_type -> spillway.v1.Blocks
+	26, // [26:30] is the sub-list for method output_type
+	22, // [22:26] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_spillway_proto_init() }
@@ -1633,17 +1725,17 @@ func file_spillway_proto_init() {
 	if File_spillway_proto != nil {
 		return
 	}
-	file_spillway_proto_msgTypes[5].OneofWrappers = []any{
+	file_spillway_proto_msgTypes[6].OneofWrappers = []any{
 		(*ExecuteResponse_Header)(nil),
 		(*ExecuteResponse_Rows)(nil),
 		(*ExecuteResponse_Failure)(nil),
 	}
-	file_spillway_proto_msgTypes[9].OneofWrappers = []any{
+	file_spillway_proto_msgTypes[10].OneofWrappers = []any{
 		(*WorkerMessage_Registration)(nil),
 		(*WorkerMessage_Rows)(nil),
 		(*WorkerMessage_Ended)(nil),
 	}
-	file_spillway_proto_msgTypes[10].OneofWrappers = []any{
+	file_spillway_proto_msgTypes[11].OneofWrappers = []any{
 		(*CoordinatorMessage_Welcome)(nil),
 		(*CoordinatorMessage_Start)(nil),
 		(*CoordinatorMessage_Credit)(nil),
@@ -1656,7 +1748,7 @@ func file_spillway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_spillway_proto_rawDesc), len(file_spillway_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   3,
 		},

@@ -1,5 +1,5 @@
 // Package rpc is the protocol between clients, coordinators and workers, which
-// spillway.proto documents, and the gRPC transport that carries it.
+// its .proto files document, and the gRPC transport that carries it.
 package rpc
 
 //go:generate go run github.com/bufbuild/buf/cmd/buf@v1.76.0 generate
@@ -56,28 +56,46 @@ func Listen(address string) (net.Listener, error) {
 }
 
 // NewServer returns a server that checks the protocol version, survives its
-// handlers' panics, and waits for its handlers when it stops.
-func NewServer(log *slog.Logger) *grpc.Server {
-	return grpc.NewServer(
+// handlers' panics, and waits for its handlers when it stops. Chained
+// interceptors among options see only the calls that pass those checks.
+func NewServer(log *slog.Logger, options ...grpc.ServerOption) *grpc.Server {
+	// guard surrounds every call, unary or streaming.
+	guard := func(ctx context.Context, method string, handle func() error) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				log.Error("call panicked", "method", method, "cause", cause, "stack", string(debug.Stack()))
+				err = status.Errorf(codes.Internal, "the server failed unexpectedly: %v", cause)
+			}
+		}()
+		version := strings.Join(metadata.ValueFromIncomingContext(ctx, ProtocolKey), ",")
+		if version != ProtocolVersion && (version != "" || !isPublic(method)) {
+			return status.Errorf(codes.FailedPrecondition,
+				"the server speaks protocol version %q and its caller %q; run one release of Spillway everywhere", ProtocolVersion, version)
+		}
+		return handle()
+	}
+	return grpc.NewServer(append(options,
 		grpc.ForceServerCodecV2(newCodec()), grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(math.MaxInt32),
 		grpc.StaticStreamWindowSize(StreamWindow), grpc.StaticConnWindowSize(connectionWindow),
 		grpc.WriteBufferSize(socketBuffer), grpc.ReadBufferSize(socketBuffer),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: serverPingInterval, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: clientPingInterval / 2, PermitWithoutStream: true}),
-		grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					log.Error("call panicked", "method", call.FullMethod, "cause", cause, "stack", string(debug.Stack()))
-					err = status.Errorf(codes.Internal, "the server failed unexpectedly: %v", cause)
-				}
-			}()
-			if version := strings.Join(metadata.ValueFromIncomingContext(stream.Context(), ProtocolKey), ","); version != ProtocolVersion {
-				return status.Errorf(codes.FailedPrecondition,
-					"the server speaks protocol version %q and its caller %q; run one release of Spillway everywhere", ProtocolVersion, version)
-			}
-			return handle(service, stream)
+		grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+			return guard(stream.Context(), call.FullMethod, func() error { return handle(service, stream) })
 		}),
-	)
+		grpc.UnaryInterceptor(func(ctx context.Context, request any, call *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+			err = guard(ctx, call.FullMethod, func() (err error) {
+				response, err = handle(ctx, request)
+				return err
+			})
+			return response, err
+		}),
+	)...)
+}
+
+// isPublic reports whether a method is meant for other programs too, which need not state a version.
+func isPublic(method string) bool {
+	return strings.HasPrefix(method, "/grpc.") || strings.HasPrefix(method, "/"+Jobs_ServiceDesc.ServiceName+"/")
 }
 
 // Serve serves on listener until ctx ends, and then cancels the calls under way.
@@ -116,6 +134,11 @@ func Dial(addresses ...string) (*grpc.ClientConn, error) {
 			open grpc.Streamer, options ...grpc.CallOption,
 		) (grpc.ClientStream, error) {
 			return open(metadata.AppendToOutgoingContext(ctx, ProtocolKey, ProtocolVersion), kind, connection, method, options...)
+		}),
+		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, request, response any, connection *grpc.ClientConn,
+			invoke grpc.UnaryInvoker, options ...grpc.CallOption,
+		) error {
+			return invoke(metadata.AppendToOutgoingContext(ctx, ProtocolKey, ProtocolVersion), method, request, response, connection, options...)
 		}),
 	)
 }
