@@ -15,6 +15,9 @@ import (
 // TimeZoneKey is the key that SET TIME ZONE sets.
 const TimeZoneKey = "spark.sql.session.timeZone"
 
+// WorkloadKey is the key that chooses a workload.
+const WorkloadKey = "workload"
+
 // Key is a setting as SET knows it.
 type Key struct {
 	Name string
@@ -57,6 +60,8 @@ var keys = sync.OnceValue(func() []Key {
 			func(s *Settings) field { return size(&s.BroadcastThreshold) }},
 		{"spark.sql.shuffle.partitions", "Tasks in each parallel stage of a cluster; 0 for one a worker.",
 			func(s *Settings) field { return integer(&s.ShufflePartitions, 0, 4096) }},
+		{WorkloadKey, "The workload whose limits and priority the session's queries have. `SHOW WORKLOADS` lists them.",
+			func(s *Settings) field { return name(&s.Workload) }},
 		{"debug.batch_rows", "For tests: the most rows that a source puts in a batch.",
 			func(s *Settings) field { return integer(&s.BatchRows, 1, 1<<16) }},
 		{"debug.collide_hashes", "For tests: hash tables keep only a few bits of each hash.",
@@ -72,6 +77,10 @@ var keys = sync.OnceValue(func() []Key {
 
 func text(p *string) field {
 	return field{func() string { return *p }, func(text string) error { *p = text; return nil }}
+}
+
+func name(p *string) field {
+	return field{func() string { return *p }, func(text string) error { *p = strings.ToLower(strings.Trim(text, `'"`)); return nil }}
 }
 
 func boolean(p *bool) field {

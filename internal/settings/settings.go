@@ -26,6 +26,10 @@ type Settings struct {
 	BroadcastThreshold int64    // spark.sql.autoBroadcastJoinThreshold, in bytes
 	ShufflePartitions  int      // spark.sql.shuffle.partitions; 0 leaves it to the scheduler
 
+	Workload string // workload: its name, in lower case
+	// Limits has no key: the coordinator fills it in from the workload, for each statement.
+	Limits Limits
+
 	// The rest make tests reach rare paths. They never change an answer.
 
 	BatchRows     int    // debug.batch_rows: the most rows that a source puts in a batch
@@ -33,6 +37,22 @@ type Settings struct {
 	ForceSpill    bool   // debug.force_spill: spill at every safe point
 	ForceJoin     string // debug.force_join: broadcast, shuffle_hash or merge, wherever possible
 	ForceJoinStep string // debug.force_join_step: partitions or blocks, as if no build fitted
+}
+
+// DefaultWorkload is the workload of a session that has chosen none.
+const DefaultWorkload = "default"
+
+// Limits is the part of a workload that each worker enforces. A zero sets no limit of its own.
+type Limits struct {
+	// MemoryShare is the part of a worker's budget that the workload's queries may hold together.
+	MemoryShare float64
+	QueryMemory int64
+	// SoftShare is a query's soft limit, as a part of its hard one.
+	SoftShare float64
+	// Priority orders tasks that wait for memory or threads, highest first.
+	Priority int
+	// SpillQuota is the most bytes that one query may have on a worker's disks.
+	SpillQuota int64
 }
 
 // Default returns a new session's settings.
@@ -46,6 +66,7 @@ func Default() Settings {
 		Planner:            CostPlanner,
 		FallbackPlanner:    OriginalPlanner,
 		BroadcastThreshold: 32 << 20,
+		Workload:           DefaultWorkload,
 		BatchRows:          2048,
 	}
 }
