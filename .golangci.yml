@@ -4,8 +4,16 @@ run:
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert, unparam]
+  settings:
+    misspell:
+      ignore-rules: [ect] # one of Java's short zone names
+    staticcheck:
+      checks: [all, -ST1000, -ST1003, -ST1020, -ST1021, -ST1022, -QF1001] # the defaults, less De Morgan's law
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - text: "SA1019: .*format.PlainDictionary" # old files have this encoding
+        linters: [staticcheck]
 formatters:
   enable: [gofmt]
 issues:

@@ -58,6 +58,14 @@ func (a *Arena) nextChunk(n int) {
 // Mark returns the current position, for Rewind.
 func (a *Arena) Mark() Mark { return Mark{a.inUse, a.offset} }
 
+// Allocated returns the bytes from the start to the current position.
+func (a *Arena) Allocated() (bytes int) {
+	for _, chunk := range a.chunks[:max(a.inUse-1, 0)] {
+		bytes += len(chunk)
+	}
+	return bytes + a.offset
+}
+
 // Rewind takes back all that was allocated since m. Ordinary chunks stay for
 // reuse; one made for a large allocation goes back to the budget.
 func (a *Arena) Rewind(m Mark) {

@@ -70,19 +70,14 @@ func (op *Context) Run(input plan.Node, emit Emit) error {
 	var rows atomic.Int64
 	child := op.Open(input)
 	defer func() { child.Close(rows.Load()) }()
+	pacers := make([]pacer, op.Threads)
 	return op.Dispatch(child, input, func(d *Driver, b *vector.Batch) error {
 		if b.Len == 0 {
 			return nil
 		}
-		if err := op.Cancelled(); err != nil {
-			return err
-		}
 		rows.Add(int64(b.Len))
-		mark, producer := d.Arena.Mark(), d.enter(op)
-		err := emit(d, b)
-		d.enter(producer)
-		d.Arena.Rewind(mark)
-		return err
+		defer d.enter(d.enter(op))
+		return pacers[d.Index].pass(op, d, b, emit)
 	})
 }
 

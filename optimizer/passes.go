@@ -65,6 +65,7 @@ var passes = []pass{
 	pushFilters,
 	required("decorrelate", decorrelate.Plan),
 	optional("remove_sorts", rewrite.RemoveSorts),
+	optional("select_by_rank", aggregates.SelectByRank),
 
 	// Joins get their plainest kinds, and their conditions.
 	mergeProjects,

@@ -56,11 +56,12 @@ func (t *table) resize(groups int) {
 }
 
 // mayGrow is the safe point before rows more rows. Columns and the hash table
-// grow by doubling, and hold the old and the new for a moment.
+// grow by doubling, and hold the old and the new for a moment, which may be the
+// same moment on every driver.
 func (t *table) mayGrow(rows int) bool {
 	used := t.budget.Used()
 	more := used + used*int64(rows)/int64(max(t.len(), rows, t.expected, 1))
-	return t.len()+rows < maxGroups && t.budget.MayGrow(more)
+	return t.len()+rows < maxGroups && t.budget.MayGrow(more*int64(t.op.Threads))
 }
 
 // expect sizes the table for a partition of so many rows and bytes, if there is room.

@@ -68,12 +68,11 @@ func ids(t rapid.TB, task *operators.Task, node plan.Node) (ids []int64) {
 
 func newTask(t vectortest.Cleaner) *operators.Task { return operatortest.NewTask(t, 64<<20) }
 
-func publish(t vectortest.Cleaner, task *operators.Task, node *plan.Scan, column expr.Column, values []vector.Value) *keys.Set {
+func publish(t vectortest.Cleaner, task *operators.Task, node *plan.Scan, column expr.Column, values []vector.Value) {
 	a := vectortest.Arena(t)
 	set := keys.NewSet(vectortest.Budget(t, 64<<20), a, vector.FromValues(a, column.Type, values))
 	node.KeyFilters = append(node.KeyFilters, plan.KeyFilter{ID: len(node.KeyFilters) + 1, Column: column.ID})
 	task.KeyFilters.Set(len(node.KeyFilters), set)
-	return set
 }
 
 // randomCondition tests columns against values that rows have.

@@ -72,7 +72,7 @@ func (Format) Describe(version catalog.File) (source.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer contents.Close() //nolint:errcheck // nothing was written
+	defer contents.Close()
 	f := &file{File: version}
 	if err := f.readFooter(contents); err != nil {
 		return nil, source.Failed(version.Path, err)

@@ -18,6 +18,10 @@ const (
 	joinedInList = "listagg_of_list"
 )
 
+// ModeInput gives its first argument. It tells the planner that the values are
+// collected for their mode, and by its second whether the greatest wins a tie.
+const ModeInput = "mode_input"
+
 func init() {
 	register(&expr.Function{
 		Name: "mode", Usage: "mode(x[, deterministic]), mode() WITHIN GROUP (ORDER BY x)", MaxArgs: 2, TakesOrder: true,
@@ -30,6 +34,9 @@ func init() {
 	})
 	expr.Register(
 		&expr.Function{Name: modeOfList, Safe: expr.AlwaysSafe, Compile: compileMode},
+		&expr.Function{Name: ModeInput, Safe: expr.AlwaysSafe, Compile: kernel.Of(func(_ *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
+			return args[0], nil
+		})},
 		&expr.Function{Name: joinedInList, Safe: expr.AlwaysSafe, Compile: compileListagg},
 	)
 }
@@ -57,7 +64,8 @@ func bindMode(b expr.Binder, args []*expr.Expr) (_ *expr.Expr, err error) {
 	if args, err = coerce.Args(b, args, coerce.Orderable, coerce.Exactly(types.Boolean)); err != nil {
 		return nil, err
 	}
-	return expr.NewCall(modeOfList, args[0].Type, collected(args[0]), expr.Bool(key.Descending)), nil
+	x, descending := args[0], expr.Bool(key.Descending)
+	return expr.NewCall(modeOfList, x.Type, collected(expr.NewCall(ModeInput, x.Type, x, descending)), descending), nil
 }
 
 func compileMode(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {

@@ -30,8 +30,9 @@ func init() {
 }
 
 func bindIn(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
-	t, ok := args[0].Type, true
+	t := args[0].Type
 	if slices.ContainsFunc(args, func(arg *expr.Expr) bool { return !coerce.SameShape(arg.Type, t) }) {
+		var ok bool
 		if t, ok = coerce.Common(b.Mode, expr.Types(args)...); !ok {
 			return nil, coerce.NoCommonType(b, args...)
 		}

@@ -17,8 +17,8 @@ const family declare.Family = "Math"
 var onDoubles = coerce.Returns(types.Double, coerce.Double)
 
 func init() {
-	unary := func(usage, summary string, f func(float64) float64, aliases ...string) {
-		family.Function(usage, summary, onDoubles, kernel.Unary(f), declare.Safe, declare.Alias(aliases...))
+	unary := func(usage, summary string, f func(float64) float64) {
+		family.Function(usage, summary, onDoubles, kernel.Unary(f), declare.Safe)
 	}
 	unary("sqrt(x)", "The square root of x.", math.Sqrt)
 	unary("cbrt(x)", "The cube root of x.", math.Cbrt)

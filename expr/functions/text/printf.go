@@ -100,7 +100,8 @@ func printf() kernel.Compiler {
 		out := r.Buffer
 		for _, d := range directives {
 			out = append(out, d.literal...)
-			text, ok := "%", true
+			text := "%"
+			var ok bool
 			switch at := 1 + 2*d.index; {
 			case d.verb == 0 || !r.Fits(len(out)):
 				return r.Bytes(out)

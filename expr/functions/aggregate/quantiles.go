@@ -1,0 +1,156 @@
+package aggregate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// question is which percentiles are wanted, and how.
+type question struct {
+	fractions  []vector.Value
+	method     method
+	descending bool
+}
+
+func questionOf(call *expr.Expr) question {
+	args := call.Args[len(call.Args)-3:]
+	return question{fractionValues(args[0]), method(args[1].Value.Int), args[2].Value.Int != 0}
+}
+
+// positions returns where, counting from 0 in ascending order, the two values
+// lie between which a percentile is, and how far it is from the first to the second.
+func (q question) positions(fraction float64, total int64) (first, second int64, share float64) {
+	if q.method == interpolated {
+		position := float64(total-1) * fraction
+		first, second, share = int64(position), int64(math.Ceil(position)), position-math.Floor(position)
+	} else {
+		first = max(int64(math.Ceil(fraction*float64(total)))-1, 0)
+		second = first
+	}
+	if q.descending {
+		return total - 1 - first, total - 1 - second, share
+	}
+	return first, second, share
+}
+
+func compilePercentileInput(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		pairs := vector.New(a, call.Type, n)
+		pairs.Valid, pairs.Children = vector.AllValid(a, args[:2]...), slices.Clone(args[:2])
+		for i, frequency := range vector.Values[int64](args[1]) {
+			if frequency < 0 && pairs.Valid.IsValid(i) {
+				return nil, negativeFrequency(frequency)
+			}
+		}
+		return pairs, nil
+	}, nil
+}
+
+func negativeFrequency(frequency int64) error {
+	return sqlerr.New("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "A frequency of `percentile` is %d.", frequency)
+}
+
+// compilePercentileWeight gives each value that lies at a wanted position, or
+// at the last, the weight of all the values back to the wanted one before it.
+func compilePercentileWeight(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	q := questionOf(call)
+	// ends holds, sorted, 0 and the count of values up to each such position, for a total of known.
+	var ends []int64
+	known := int64(-1)
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		result := vector.New(a, types.BigInt, n)
+		weights, upTo, totals := vector.Values[int64](result), vector.Values[int64](args[1]), vector.Values[int64](args[2])
+		for i, frequency := range vector.Values[int64](args[0]) {
+			if frequency < 0 {
+				return nil, negativeFrequency(frequency)
+			}
+			if totals[i] != known {
+				known, ends = totals[i], append(ends[:0], 0, totals[i])
+				for _, fraction := range q.fractions {
+					first, second, _ := q.positions(fraction.Float, known)
+					ends = append(ends, first+1, second+1)
+				}
+				slices.Sort(ends)
+			}
+			weights[i] = floorIn(ends, upTo[i]) - floorIn(ends, upTo[i]-frequency)
+		}
+		return result, nil
+	}, nil
+}
+
+// floorIn returns the greatest of sorted that is at most x, or else the first.
+func floorIn(sorted []int64, x int64) int64 {
+	above, _ := slices.BinarySearch(sorted, x+1)
+	return sorted[max(above-1, 0)]
+}
+
+func compilePercentile(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	q := questionOf(call)
+	count := len(q.fractions)
+	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
+		points, isEmpty := make([]vector.Value, n*count), make([]bool, n)
+		mark := a.Mark()
+		for i, span := range vector.Values[vector.Span](args[0]) {
+			s := sortSample(a, args[0].Children[0], span)
+			isEmpty[i] = s.total == 0 || count == 0
+			for k, fraction := range q.fractions {
+				points[i*count+k] = s.percentile(q, fraction.Float)
+			}
+			a.Rewind(mark)
+		}
+		if call.Type.Kind != types.KindArray {
+			return vector.FromValues(a, call.Type, points), nil
+		}
+		lists := column(a, call.Type, n, func(i int) (vector.Span, bool) {
+			return vector.Span{Offset: uint32(i * count), Len: uint32(count)}, !isEmpty[i]
+		})
+		lists.Children = []*vector.Vector{vector.FromValues(a, call.Type.Element(), points)}
+		return lists, nil
+	}, nil
+}
+
+// sample is one group's rows of values, in ascending order, and the running sum of their frequencies.
+type sample struct {
+	values *vector.Vector
+	rows   []uint32
+	upTo   []int64
+	total  int64
+}
+
+func sortSample(a *vector.Arena, pairs *vector.Vector, span vector.Span) sample {
+	s := sample{values: pairs.Children[0], rows: vector.Sequence(a, int(span.Offset), int(span.Len)), upTo: memory.Make[int64](a, int(span.Len))}
+	slices.SortFunc(s.rows, func(x, y uint32) int { return vector.Compare(s.values, int(x), s.values, int(y)) })
+	frequencies := vector.Values[int64](pairs.Children[1])
+	for i, row := range s.rows {
+		s.total += frequencies[row]
+		s.upTo[i] = s.total
+	}
+	return s
+}
+
+func (s sample) at(position int64) vector.Value {
+	i, _ := slices.BinarySearch(s.upTo, position+1)
+	return s.values.Value(int(s.rows[i]))
+}
+
+func (s sample) percentile(q question, fraction float64) vector.Value {
+	if s.total == 0 {
+		return vector.Value{Null: true}
+	}
+	first, second, share := q.positions(fraction, s.total)
+	low, high := s.at(first), s.at(second)
+	if low.Identical(high) {
+		return low
+	}
+	between := func(x, y float64) float64 { return float64((1-share)*x) + float64(share*y) }
+	if s.values.Type.IsFloating() {
+		return vector.Value{Float: between(low.Float, high.Float)}
+	}
+	return vector.Value{Int: int64(between(float64(low.Int), float64(high.Int)))}
+}

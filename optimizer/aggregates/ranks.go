@@ -1,0 +1,96 @@
+package aggregates
+
+import (
+	"slices"
+
+	"github.com/spillway-sql/spillway/expr"
+	functions "github.com/spillway-sql/spillway/expr/functions/aggregate"
+	"github.com/spillway-sql/spillway/optimizer/rel"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+var (
+	wholePartition = plan.Frame{}
+	upToCurrentRow = plan.Frame{End: plan.Bound{Kind: plan.CurrentRow}}
+)
+
+// SelectByRank lets percentiles and modes collect only the few values of each
+// group that decide them, found by windows. Windows spill; one group's collected values cannot.
+func SelectByRank(c *rel.Context, root *plan.Node) {
+	rel.Each(*root, func(n *plan.Aggregate) {
+		for i := range n.Calls {
+			call := &n.Calls[i]
+			if call.Distinct || len(call.Call.Args) != 1 {
+				continue
+			}
+			switch r := (ranking{c, n, call}); {
+			case call.Call.Args[0].Is(functions.PercentileInput):
+				r.selectPercentiles(call.Call.Args[0])
+			case call.Call.Args[0].Is(functions.ModeInput):
+				r.selectMode(call.Call.Args[0])
+			}
+		}
+	})
+}
+
+// ranking adds to the input of an aggregation what one of its calls needs.
+type ranking struct {
+	*rel.Context
+	node *plan.Aggregate
+	call *plan.AggregateCall
+}
+
+// compute returns a column for e.
+func (r ranking) compute(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.OpColumn {
+		return e
+	}
+	binding := r.Bind(e)
+	r.node.Input = rel.Extend(r.node.Input, binding)
+	return binding.Column.Ref()
+}
+
+// value returns a column for x that is NULL in the rows which the call's filter rejects.
+func (r ranking) value(x *expr.Expr) *expr.Expr {
+	if r.call.Filter != nil {
+		x = rel.If(r.call.Filter, x)
+	}
+	return r.compute(x)
+}
+
+// window adds a window, without calls, over the aggregation's groups split by more.
+func (r ranking) window(order []plan.SortKey, more ...*expr.Expr) *plan.Window {
+	for i, key := range r.node.Keys {
+		r.node.Keys[i].Expr = r.compute(key.Expr)
+	}
+	w := &plan.Window{Unary: plan.Over(r.node.Input), PartitionBy: slices.Concat(plan.BoundExprs(r.node.Keys), more), OrderBy: order}
+	r.node.Input = w
+	return w
+}
+
+func (r ranking) add(w *plan.Window, call *expr.Expr, frame plan.Frame) *expr.Expr {
+	column := r.NewColumn(call.Name, call.Type)
+	w.Calls = append(w.Calls, plan.WindowCall{Column: column, Call: call, Frame: frame})
+	return column.Ref()
+}
+
+func (r ranking) collect(input, filter *expr.Expr) {
+	r.call.Call, r.call.Filter = expr.NewCall(r.call.Call.Name, r.call.Call.Type, input), filter
+}
+
+func (r ranking) selectPercentiles(input *expr.Expr) {
+	x, question, zero := r.value(input.Args[0]), input.Args[2:], expr.Integer(types.BigInt, 0)
+	frequency := r.compute(rel.IfElse(rel.Test(expr.IsNull, x), zero, rel.OrElse(input.Args[1], zero)))
+	w, sum := r.window([]plan.SortKey{{Expr: x}}), expr.NewCall("sum", types.BigInt, frequency)
+	counts := []*expr.Expr{frequency, r.add(w, sum, upToCurrentRow), r.add(w, sum, wholePartition)}
+	weight := r.compute(expr.NewCall(functions.PercentileWeight, types.BigInt, slices.Concat(counts, question)...))
+	r.collect(expr.NewCall(input.Name, input.Type, slices.Concat([]*expr.Expr{x, weight}, question)...), rel.Test(expr.Greater, weight, zero))
+}
+
+func (r ranking) selectMode(input *expr.Expr) {
+	x := r.value(input.Args[0])
+	count := r.add(r.window(nil, x), expr.NewCall(expr.Count, types.BigInt, x), wholePartition)
+	w := r.window([]plan.SortKey{{Expr: count, Descending: true}, {Expr: x, Descending: rel.IsBool(input.Args[1], true)}})
+	r.collect(x, rel.Test(expr.Eq, r.add(w, expr.NewCall(expr.RowNumber, types.Int), upToCurrentRow), expr.Integer(types.Int, 1)))
+}
