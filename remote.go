@@ -16,8 +16,15 @@ import (
 
 // Connect returns an engine for the cluster whose coordinator is at one of
 // addresses, each host:port. Its first session makes the connection.
-func Connect(addresses ...string) (*Engine, error) {
-	connection, err := rpc.Dial(addresses...)
+func Connect(addresses ...string) (*Engine, error) { return ConnectWith("", addresses...) }
+
+// ConnectWith is Connect over TLS, with the client's credentials in folder.
+func ConnectWith(folder string, addresses ...string) (*Engine, error) {
+	credentials, err := rpc.ClientCredentials(folder)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := credentials.Dial(addresses...)
 	if err != nil {
 		return nil, err
 	}

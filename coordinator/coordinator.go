@@ -12,6 +12,7 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/storage"
 )
@@ -20,6 +21,10 @@ import (
 type Config struct {
 	// Data is a folder whose files and subfolders are offered as tables.
 	Data string
+	// Roots are further folders whose files SQL may reach by path.
+	Roots []string
+	// Credentials close the coordinator to callers without a token. It listens and dials with them.
+	Credentials *rpc.Credentials
 	// AnyPath lets SQL read files outside Data. It is for SQL from this process's own user.
 	AnyPath bool
 	// Catalog keeps tables, workloads and the like. If it is nil, they last as long as the coordinator.
@@ -32,6 +37,8 @@ type Config struct {
 // Coordinator is safe for concurrent use.
 type Coordinator struct {
 	Scheduler *scheduler.Scheduler
+
+	credentials *rpc.Credentials
 
 	entries catalog.Store
 	tables  catalog.Resolver
@@ -47,7 +54,8 @@ func New(config Config) (*Coordinator, error) {
 		}
 	}
 	c := &Coordinator{
-		Scheduler: scheduler.New(), tables: storage.NewConfinedDirectory(config.Data), log: cmp.Or(config.Log, slog.Default()),
+		Scheduler: scheduler.New(), tables: storage.NewConfinedDirectory(config.Data, config.Roots...), log: cmp.Or(config.Log, slog.Default()),
+		credentials: config.Credentials,
 	}
 	if c.entries = config.Catalog; c.entries == nil {
 		c.entries = new(catalog.MemoryStore)

@@ -16,7 +16,7 @@ import (
 
 // Serve serves clients and workers on listener until ctx ends.
 func (c *Coordinator) Serve(ctx context.Context, listener net.Listener) error {
-	server := rpc.NewServer(c.log)
+	server := c.credentials.NewServer(c.log)
 	rpc.RegisterSqlServer(server, &sqlService{Coordinator: c, sessions: map[string]*Session{}})
 	rpc.RegisterClusterServer(server, clusterService{Coordinator: c})
 	return rpc.Serve(ctx, server, listener)

@@ -11,6 +11,9 @@ import (
 
 // Pool keeps one connection for each address. The zero value is ready, and safe for concurrent use.
 type Pool struct {
+	// Credentials are those with which it dials.
+	Credentials *Credentials
+
 	mu          sync.Mutex
 	connections map[string]*grpc.ClientConn
 	closed      bool
@@ -26,7 +29,7 @@ func (p *Pool) To(address string) (*grpc.ClientConn, error) {
 	if connection := p.connections[address]; connection != nil {
 		return connection, nil
 	}
-	connection, err := Dial(address)
+	connection, err := p.Credentials.Dial(address)
 	if err != nil {
 		return nil, err
 	}

@@ -30,10 +30,11 @@ var ErrLeaderChanged = status.Error(codes.Unavailable, "the leader was lost")
 // Router finds a cluster's leader. It listens to all the coordinators that it
 // knows, and so hears of a new leader even if the old one hangs. It is safe for concurrent use.
 type Router struct {
-	direct   bool
-	lifetime context.Context
-	end      context.CancelFunc
-	watching sync.WaitGroup
+	credentials *Credentials
+	direct      bool
+	lifetime    context.Context
+	end         context.CancelFunc
+	watching    sync.WaitGroup
 
 	mu    sync.Mutex
 	peers []*peer
@@ -60,16 +61,20 @@ type Route struct {
 }
 
 // NewRouter returns a client's router. It uses only addresses, and goes through a follower if none is the leader's.
-func NewRouter(addresses ...string) (*Router, error) { return newRouter(addresses, false) }
+func (c *Credentials) NewRouter(addresses ...string) (*Router, error) {
+	return c.newRouter(addresses, false)
+}
 
 // NewDirectRouter returns a worker's router, which goes to the leader's advertised address if it must.
-func NewDirectRouter(addresses ...string) (*Router, error) { return newRouter(addresses, true) }
+func (c *Credentials) NewDirectRouter(addresses ...string) (*Router, error) {
+	return c.newRouter(addresses, true)
+}
 
-func newRouter(addresses []string, direct bool) (*Router, error) {
+func (c *Credentials) newRouter(addresses []string, direct bool) (*Router, error) {
 	if len(addresses) == 0 {
 		return nil, errors.New("no coordinator's address is given")
 	}
-	r := &Router{direct: direct, changed: make(chan struct{})}
+	r := &Router{credentials: c, direct: direct, changed: make(chan struct{})}
 	r.lifetime, r.end = context.WithCancel(context.Background())
 	var err error
 	r.mu.Lock()
@@ -97,7 +102,7 @@ func (r *Router) add(address string) error {
 	if slices.ContainsFunc(r.peers, func(p *peer) bool { return p.address == address }) {
 		return nil
 	}
-	connection, err := Dial(address)
+	connection, err := r.credentials.Dial(address)
 	if err != nil {
 		return err
 	}

@@ -11,15 +11,12 @@ import (
 	"math"
 	"net"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
 	"google.golang.org/grpc/status"
@@ -35,6 +32,7 @@ const (
 	StreamWindow     = 1 << 20
 	connectionWindow = 16 << 20
 	socketBuffer     = 256 << 10
+	maxHeaderBytes   = 64 << 10
 
 	// A peer that is silent for a ping's interval and then its timeout is lost.
 	serverPingInterval = 2 * time.Second
@@ -42,60 +40,54 @@ const (
 	pingTimeout        = 10 * time.Second
 )
 
-// Listen listens on address. It refuses one that other machines could reach,
-// since connections are neither encrypted nor authenticated.
-func Listen(address string) (net.Listener, error) {
+// Listen listens on a loopback address.
+func Listen(address string) (net.Listener, error) { return (*Credentials)(nil).Listen(address) }
+
+// Listen listens on address. Without credentials it refuses one that other machines could reach.
+func (c *Credentials) Listen(address string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("refusing to listen on %s: without TLS and tokens, only a loopback address such as 127.0.0.1 is safe", address)
+	if c == nil && !resolved.IP.IsLoopback() {
+		return nil, fmt.Errorf("refusing to listen on %s: beyond loopback (127.0.0.1), give --credentials, which `spillway credentials` makes", address)
 	}
 	return net.Listen("tcp", resolved.String())
 }
 
-// NewServer returns a server that checks the protocol version, survives its
+// NewServer returns a server that checks the token and the protocol version, survives its
 // handlers' panics, and waits for its handlers when it stops. Chained
 // interceptors among options see only the calls that pass those checks.
-func NewServer(log *slog.Logger, options ...grpc.ServerOption) *grpc.Server {
+// Its services are for nodes only, unless forClients has them.
+func (c *Credentials) NewServer(log *slog.Logger, options ...grpc.ServerOption) *grpc.Server {
 	// guard surrounds every call, unary or streaming.
-	guard := func(ctx context.Context, method string, handle func() error) (err error) {
+	guard := func(method string, handle func() error) (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				log.Error("call panicked", "method", method, "cause", cause, "stack", string(debug.Stack()))
 				err = status.Errorf(codes.Internal, "the server failed unexpectedly: %v", cause)
 			}
 		}()
-		version := strings.Join(metadata.ValueFromIncomingContext(ctx, ProtocolKey), ",")
-		if version != ProtocolVersion && (version != "" || !isPublic(method)) {
-			return status.Errorf(codes.FailedPrecondition,
-				"the server speaks protocol version %q and its caller %q; run one release of Spillway everywhere", ProtocolVersion, version)
-		}
 		return handle()
 	}
 	return grpc.NewServer(append(options,
+		grpc.Creds(c.transport()), grpc.InTapHandle(c.admit), grpc.ConnectionTimeout(pingTimeout), grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.ForceServerCodecV2(newCodec()), grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(math.MaxInt32),
 		grpc.StaticStreamWindowSize(StreamWindow), grpc.StaticConnWindowSize(connectionWindow),
 		grpc.WriteBufferSize(socketBuffer), grpc.ReadBufferSize(socketBuffer),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: serverPingInterval, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: clientPingInterval / 2, PermitWithoutStream: true}),
 		grpc.StreamInterceptor(func(service any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-			return guard(stream.Context(), call.FullMethod, func() error { return handle(service, stream) })
+			return guard(call.FullMethod, func() error { return handle(service, stream) })
 		}),
 		grpc.UnaryInterceptor(func(ctx context.Context, request any, call *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
-			err = guard(ctx, call.FullMethod, func() (err error) {
+			err = guard(call.FullMethod, func() (err error) {
 				response, err = handle(ctx, request)
 				return err
 			})
 			return response, err
 		}),
 	)...)
-}
-
-// isPublic reports whether a method is meant for other programs too, which need not state a version.
-func isPublic(method string) bool {
-	return strings.HasPrefix(method, "/grpc.") || strings.HasPrefix(method, "/"+Jobs_ServiceDesc.ServiceName+"/")
 }
 
 // Serve serves on listener until ctx ends, and then cancels the calls under way.
@@ -109,7 +101,7 @@ func Serve(ctx context.Context, server *grpc.Server, listener net.Listener) erro
 }
 
 // Dial returns a connection, made at its first call, to the first of addresses that answers.
-func Dial(addresses ...string) (*grpc.ClientConn, error) {
+func (c *Credentials) Dial(addresses ...string) (*grpc.ClientConn, error) {
 	var state resolver.State
 	for _, address := range addresses {
 		if _, _, err := net.SplitHostPort(address); err != nil {
@@ -119,8 +111,8 @@ func Dial(addresses ...string) (*grpc.ClientConn, error) {
 	}
 	fixed := manual.NewBuilderWithScheme("spillway")
 	fixed.InitialState(state)
-	return grpc.NewClient("spillway:///spillway",
-		grpc.WithResolvers(fixed), grpc.WithNoProxy(), grpc.WithTransportCredentials(insecure.NewCredentials()),
+	return grpc.NewClient("spillway:///"+serverName,
+		grpc.WithResolvers(fixed), grpc.WithNoProxy(), grpc.WithTransportCredentials(c.transport()),
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithStaticStreamWindowSize(StreamWindow), grpc.WithStaticConnWindowSize(connectionWindow),
 		grpc.WithWriteBufferSize(socketBuffer), grpc.WithReadBufferSize(socketBuffer),
@@ -133,12 +125,13 @@ func Dial(addresses ...string) (*grpc.ClientConn, error) {
 		grpc.WithStreamInterceptor(func(ctx context.Context, kind *grpc.StreamDesc, connection *grpc.ClientConn, method string,
 			open grpc.Streamer, options ...grpc.CallOption,
 		) (grpc.ClientStream, error) {
-			return open(metadata.AppendToOutgoingContext(ctx, ProtocolKey, ProtocolVersion), kind, connection, method, options...)
+			stream, err := open(c.introduce(ctx), kind, connection, method, options...)
+			return stream, c.explain(err)
 		}),
 		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, request, response any, connection *grpc.ClientConn,
 			invoke grpc.UnaryInvoker, options ...grpc.CallOption,
 		) error {
-			return invoke(metadata.AppendToOutgoingContext(ctx, ProtocolKey, ProtocolVersion), method, request, response, connection, options...)
+			return c.explain(invoke(c.introduce(ctx), method, request, response, connection, options...))
 		}),
 	)
 }

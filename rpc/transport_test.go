@@ -25,12 +25,15 @@ func (blockServer) Fetch(request *FetchRequest, stream Shuffle_FetchServer) erro
 	return stream.SendMsg(OutgoingBlocks(payload[:request.Partition]))
 }
 
+// plain is the lack of credentials.
+var plain *Credentials
+
 func serve(t *testing.T) (address string) {
 	listener, err := Listen("127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := NewServer(slog.New(slog.DiscardHandler))
+	server := plain.NewServer(slog.New(slog.DiscardHandler))
 	RegisterShuffleServer(server, blockServer{})
 	go func() { _ = Serve(t.Context(), server, listener) }()
 	return listener.Addr().String()
@@ -45,7 +48,7 @@ func fetch(t *testing.T, ctx context.Context, connection *grpc.ClientConn, size 
 }
 
 func TestBlocksSurviveTheTripAndTheServerAPanic(t *testing.T) {
-	connection, err := Dial(serve(t))
+	connection, err := plain.Dial(serve(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,6 +20,8 @@ const streamBytes = rpc.StreamWindow + 256<<10
 
 // Peers holds one connection to each other worker, which all fetches share. The zero Peers has none.
 type Peers struct {
+	Credentials *rpc.Credentials
+
 	mu          sync.Mutex
 	connections map[string]*grpc.ClientConn
 }
@@ -30,7 +32,7 @@ func (p *Peers) connect(address string) (connection *grpc.ClientConn, err error)
 	if connection = p.connections[address]; connection != nil {
 		return connection, nil
 	}
-	if connection, err = rpc.Dial(address); err != nil {
+	if connection, err = p.Credentials.Dial(address); err != nil {
 		return nil, err
 	}
 	if p.connections == nil {

@@ -18,6 +18,7 @@ import (
 type Directory struct {
 	root     string
 	confined bool
+	allowed  []string
 }
 
 // NewDirectory returns the resolver for dataDir, which has no named tables if that is empty.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/spillway-sql/spillway/rpc"
@@ -19,7 +18,7 @@ const retryDelay = 100 * time.Millisecond
 // Serve offers the worker's output on listener, and runs the tasks of the first
 // of coordinators that answers, until ctx ends. It outlasts a coordinator's restart.
 func (w *Worker) Serve(ctx context.Context, listener net.Listener, coordinators []string) error {
-	server := rpc.NewServer(w.log)
+	server := w.peers.Credentials.NewServer(w.log)
 	rpc.RegisterShuffleServer(server, &w.outputs)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
@@ -31,7 +30,7 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener, coordinators 
 func (w *Worker) Attached() bool { return w.attached.Load() }
 
 func (w *Worker) stayAttached(ctx context.Context, coordinators []string) error {
-	connection, err := rpc.Dial(coordinators...)
+	connection, err := w.peers.Credentials.Dial(coordinators...)
 	if err != nil {
 		return err
 	}
@@ -42,7 +41,7 @@ func (w *Worker) stayAttached(ctx context.Context, coordinators []string) error 
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case cause.Code() == codes.FailedPrecondition || cause.Code() == codes.Unimplemented:
+		case rpc.Refused(cause.Err()):
 			return fmt.Errorf("the coordinator at %v refuses this worker: %s", coordinators, cause.Message())
 		case first || wasAttached:
 			w.log.Warn("waiting for a coordinator", "addresses", coordinators, "cause", cause.Message())

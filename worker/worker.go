@@ -20,6 +20,7 @@ import (
 	"github.com/spillway-sql/spillway/operators/exchange"
 	"github.com/spillway-sql/spillway/operators/execute"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/shuffle"
 	"github.com/spillway-sql/spillway/spill"
@@ -38,6 +39,8 @@ type Config struct {
 	Memory int64
 	// Threads bounds the drivers that run at once; by default, one a core.
 	Threads int
+	// Credentials close the worker to callers without a node's token. It listens and dials with them.
+	Credentials *rpc.Credentials
 	// Address is where other workers reach this one. An embedded worker has none.
 	Address string
 	Log     *slog.Logger
@@ -71,6 +74,7 @@ func New(config Config) (*Worker, error) {
 		log: cmp.Or(config.Log, slog.Default()), threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
 		store: store, address: config.Address, queries: map[scheduler.QueryID]*memory.Budget{},
 	}
+	w.peers.Credentials = config.Credentials
 	if config.Memory == 0 {
 		config.Memory = memory.DefaultLimit()
 	}

@@ -16,5 +16,6 @@ func newRoot() *cobra.Command {
 		Long:  "Run Spark SQL over files, inside a memory budget.\n\nEvery flag has a variable: --keep-going is SPILLWAY_KEEP_GOING.",
 	}
 	root.AddCommand(newSQLCommand(), newDemoCommand(), newDemoNodeCommand())
+	root.AddCommand(newCredentialsCommand(), newProbeCommand())
 	return root
 }

@@ -21,6 +21,7 @@ import (
 
 type sqlOptions struct {
 	text, file, format string
+	credentials        string
 	connect            []string
 	keepGoing          bool
 	embedded           spillway.Config
@@ -42,6 +43,7 @@ func newSQLCommand() *cobra.Command {
 	flags.StringVar(&options.format, "format", "table", "output `FORMAT`: "+strings.Join(format.Names(), ", "))
 	flags.StringSliceVar(&options.connect, "connect", nil, "run on the cluster whose coordinator is at `ADDR`[,ADDR…], not embedded")
 	flags.BoolVar(&options.keepGoing, "keep-going", false, "go on after a statement fails")
+	program.CredentialsFlag(flags, &options.credentials)
 	program.DataFlag(flags, &options.embedded.Data)
 	program.HomeFlag(flags, &options.embedded.Home)
 	program.LimitFlags(flags, &options.embedded.Memory, &options.embedded.Threads)
@@ -96,7 +98,7 @@ func openEngine(command *cobra.Command, options sqlOptions) (*spillway.Engine, e
 			command.PrintErrf("Notice: --%s has no effect with --connect; the cluster has its own.\n", name)
 		}
 	}
-	return spillway.Connect(options.connect...)
+	return spillway.ConnectWith(options.credentials, options.connect...)
 }
 
 func isTerminal[Stream any](stream Stream) bool {

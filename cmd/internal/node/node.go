@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +21,6 @@ const (
 	coordinatorHTTP    = "127.0.0.1:7451"
 	// anyPort lets several workers start on one machine without flags.
 	anyPort = "127.0.0.1:0"
-
-	headerTimeout = 10 * time.Second
 )
 
 // CoordinatorCommand returns the command `coordinator`.
@@ -35,8 +31,9 @@ func CoordinatorCommand() *cobra.Command {
 	}
 	var config coordinator.Config
 	program.DataFlag(command.Flags(), &config.Data)
+	command.Flags().StringSliceVar(&config.Roots, "allow", nil, "`DIR`[,DIR…] besides --data whose files SQL may reach")
 	addServer(command, coordinatorAddress, coordinatorHTTP, func(ctx context.Context, s *server) error {
-		config.Log = s.log
+		config.Log, config.Credentials = s.log, s.credentials
 		c, err := coordinator.New(config)
 		if err != nil {
 			return err
@@ -58,11 +55,13 @@ func WorkerCommand() *cobra.Command {
 	coordinators := command.Flags().StringSlice("coordinator", []string{coordinatorAddress}, "the coordinator's `ADDR`[,ADDR…]")
 	addServer(command, anyPort, anyPort, func(ctx context.Context, s *server) (err error) {
 		config.Home, config.Address, config.Log = s.home, s.advertise, s.log
+		config.Credentials = s.credentials
 		w, err := worker.New(config)
 		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, w.Close()) }()
+		s.memoryInUse = w.Budget().Used
 		defer s.serveHealth(w.Attached)()
 		return w.Serve(ctx, s.listener, *coordinators)
 	})
@@ -74,48 +73,40 @@ type server struct {
 	home, advertise        string
 	listener, httpListener net.Listener
 	log                    *slog.Logger
+	credentials            *rpc.Credentials
+	// memoryInUse is nil in a coordinator.
+	memoryInUse func() int64
 }
 
 func addServer(command *cobra.Command, listen, httpListen string, run func(context.Context, *server) error) {
 	s, flags := &server{}, command.Flags()
-	flags.StringVar(&listen, "listen", listen, "loopback `ADDR` for gRPC")
-	flags.StringVar(&httpListen, "http", httpListen, "loopback `ADDR` for /healthz and /readyz")
+	flags.StringVar(&listen, "listen", listen, "`ADDR` for gRPC; beyond loopback it needs --credentials")
+	flags.StringVar(&httpListen, "http", httpListen, "`ADDR` for /healthz and /readyz")
 	flags.StringVar(&s.advertise, "advertise", "", "`ADDR` at which others reach this server (default --listen)")
 	program.HomeFlag(flags, &s.home)
+	var credentials string
+	program.CredentialsFlag(flags, &credentials)
 	newLog := program.LogFlag(flags, slog.LevelInfo)
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
-		if s.listener, err = rpc.Listen(listen); err != nil {
+		if s.credentials, err = rpc.NodeCredentials(credentials); err != nil {
+			return fmt.Errorf("--credentials: %w", err)
+		}
+		if s.listener, err = s.credentials.Listen(listen); err != nil {
 			return fmt.Errorf("--listen: %w", err)
 		}
 		defer func() { _ = s.listener.Close() }()
-		if s.httpListener, err = rpc.Listen(httpListen); err != nil {
+		if s.httpListener, err = s.credentials.Listen(httpListen); err != nil {
 			return fmt.Errorf("--http: %w", err)
 		}
 		defer func() { _ = s.httpListener.Close() }()
 		if s.advertise == "" {
-			s.advertise = s.listener.Addr().String()
+			if s.advertise, err = reachableAddress(s.listener); err != nil {
+				return err
+			}
 		} else if _, _, err := net.SplitHostPort(s.advertise); err != nil {
 			return fmt.Errorf("--advertise: %w", err)
 		}
 		s.log = newLog(command.ErrOrStderr())
 		return run(command.Context(), s)
 	}
-}
-
-// serveHealth announces the server, and answers probes until stop is called.
-func (s *server) serveHealth(ready func() bool) (stop func()) {
-	probes := http.NewServeMux()
-	for path, healthy := range map[string]func() bool{"/healthz": func() bool { return true }, "/readyz": ready} {
-		probes.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
-			if !healthy() {
-				http.Error(w, "not ready", http.StatusServiceUnavailable)
-				return
-			}
-			_, _ = fmt.Fprintln(w, "ok")
-		})
-	}
-	web := &http.Server{Handler: probes, ReadHeaderTimeout: headerTimeout}
-	go func() { _ = web.Serve(s.httpListener) }()
-	s.log.Info("listening", "address", s.advertise, "http", s.httpListener.Addr().String())
-	return func() { _ = web.Close() }
 }

@@ -29,6 +29,11 @@ func DataFlag(flags *pflag.FlagSet, data *string) {
 	flags.StringVar(data, "data", "", "`DIR` whose files and subfolders are offered as tables")
 }
 
+// CredentialsFlag declares --credentials.
+func CredentialsFlag(flags *pflag.FlagSet, folder *string) {
+	flags.StringVar(folder, "credentials", "", "`DIR` with the cluster's certificate and token, as 'spillway credentials' makes it")
+}
+
 // LimitFlags declares --memory and --threads, which are 0 by default.
 func LimitFlags(flags *pflag.FlagSet, memory *int64, threads *int) {
 	flags.Func("memory", "memory budget, a `SIZE` such as 256MiB, 2GB or 4g (default 60% of the machine's)", func(text string) (err error) {

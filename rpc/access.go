@@ -1,0 +1,98 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"path"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
+)
+
+const (
+	tokenKey    = "authorization"
+	tokenPrefix = "Bearer "
+)
+
+// forClients has the services, and single methods, that a client's token opens.
+// All others are for nodes only.
+var forClients = map[string]bool{
+	"/spillway.v1.Sql":                          true,
+	"/spillway.v1.Jobs":                         true,
+	"/spillway.v1.Election":                     true,
+	"/spillway.v1.Members/Describe":             true,
+	"/grpc.health.v1.Health":                    true,
+	"/grpc.reflection.v1.ServerReflection":      true,
+	"/grpc.reflection.v1alpha.ServerReflection": true,
+}
+
+// admit decides on a call from its headers, before any of its messages is read.
+// A follower does so too, before it passes a call on under its own token.
+func (c *Credentials) admit(ctx context.Context, call *tap.Info) (context.Context, error) {
+	open := forClients[call.FullMethodName] || forClients[path.Dir(call.FullMethodName)]
+	if c != nil {
+		switch token := strings.Join(call.Header.Get(tokenKey), ","); {
+		case presents(token, c.nodeToken):
+		case !presents(token, c.clientToken):
+			return ctx, status.Error(codes.Unauthenticated, "the token is missing, or is not this cluster's")
+		case !open:
+			return ctx, status.Errorf(codes.PermissionDenied, "%s needs a node's token, not a client's", call.FullMethodName)
+		}
+	}
+	// Clients generated from the .proto files send no version.
+	if version := strings.Join(call.Header.Get(ProtocolKey), ","); version != ProtocolVersion && (version != "" || !open) {
+		return ctx, status.Errorf(codes.FailedPrecondition,
+			"the server speaks protocol version %q and its caller %q; run one release of Spillway everywhere", ProtocolVersion, version)
+	}
+	return ctx, nil
+}
+
+func presents(header, token string) bool {
+	return token != "" && subtle.ConstantTimeCompare([]byte(header), []byte(tokenPrefix+token)) == 1
+}
+
+// introduce puts the version and the token on a call, in place of any that are there.
+func (c *Credentials) introduce(ctx context.Context) context.Context {
+	headers, _ := metadata.FromOutgoingContext(ctx)
+	headers = metadata.Join(headers)
+	headers.Set(ProtocolKey, ProtocolVersion)
+	if c != nil {
+		headers.Set(tokenKey, tokenPrefix+cmp.Or(c.nodeToken, c.clientToken))
+	}
+	return metadata.NewOutgoingContext(ctx, headers)
+}
+
+// explain adds the likely cause to the error of speaking plain text to TLS.
+func (c *Credentials) explain(err error) error {
+	if c == nil && status.Code(err) == codes.Unavailable && strings.Contains(err.Error(), "server preface") {
+		return status.Errorf(codes.Unavailable, "%s; if the server has --credentials, its callers need them too", status.Convert(err).Message())
+	}
+	return err
+}
+
+func (c *Credentials) transport() credentials.TransportCredentials {
+	if c == nil {
+		return insecure.NewCredentials()
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS13, RootCAs: c.authority}
+	if c.nodeToken != "" {
+		config.Certificates = []tls.Certificate{c.certificate}
+	}
+	return credentials.NewTLS(config)
+}
+
+// Refused reports whether err says that the caller will never be let in as it is.
+func Refused(err error) bool {
+	switch status.Code(err) {
+	case codes.Unauthenticated, codes.PermissionDenied, codes.FailedPrecondition, codes.Unimplemented:
+		return true
+	}
+	return false
+}
