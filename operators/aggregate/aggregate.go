@@ -162,6 +162,11 @@ func (g *aggregator) mergePartition(d *operators.Driver, from *operators.Partiti
 	t.expect(rows, from.Bytes(p))
 	// What the table cannot hold goes to parts.
 	var parts *operators.Partitions
+	defer func() {
+		if parts != nil {
+			parts.Close()
+		}
+	}()
 	toParts := func(d *operators.Driver, states *vector.Batch) error { return g.write(parts, d, states) }
 	err = from.Read(d.Arena, p, func(states *vector.Batch) error {
 		if t.len() > 1 && depth <= maxDepth && !t.mayGrow(states.Len) {
@@ -183,7 +188,6 @@ func (g *aggregator) mergePartition(d *operators.Driver, from *operators.Partiti
 		g.mergedGroups.Add(int64(t.len()))
 		return t.read(d, 0, t.len(), true, g.emit)
 	}
-	defer parts.Close()
 	if err := t.drain(d, toParts); err != nil {
 		return err
 	}

@@ -58,9 +58,9 @@ func NewIndex(budget *memory.Budget, a *vector.Arena, build *vector.Batch, nulls
 	}
 	rows := uint64(build.Len)
 	switch {
-	case x.Exact() && x.domain <= max(smallArray, rows*arrayPerRow):
+	case x.Exact() && x.domain <= max(min(smallArray, spareBytes(budget)/4), rows*arrayPerRow):
 		x.heads = memory.Zeroed[uint32](budget, int(x.domain))
-	case x.Exact() && x.domain <= min(max(smallRanks, rows*ranksPerRow), 1<<36):
+	case x.Exact() && x.domain <= min(max(min(smallRanks, spareBytes(budget)*4), rows*ranksPerRow), 1<<36):
 		x.heads = memory.Zeroed[uint32](budget, x.rank(budget, a, build)+1)
 	default:
 		x.table = newWordMap(budget, build.Len)
@@ -68,6 +68,9 @@ func NewIndex(budget *memory.Budget, a *vector.Arena, build *vector.Batch, nulls
 	x.eachPart(a, build, func(from int, words []uint64) { x.insert(budget, a, words, from, build.Len) })
 	return x
 }
+
+// spareBytes is the most that an index or a set takes for speed, however few its keys.
+func spareBytes(budget *memory.Budget) uint64 { return uint64(budget.Limit() / 256) }
 
 // Exact reports whether the rows found have the key sought. If not, they only have its hash.
 func (x *Index) Exact() bool { return x.ranges != nil }

@@ -13,9 +13,10 @@ import (
 const (
 	// Packed keys of up to smallArrayBits index a plain array. Those of up to
 	// largeArrayBits do once it would be not much larger than the hash table.
-	smallArrayBits = 16
-	largeArrayBits = 23
-	arrayPerSlot   = 16
+	smallArrayBits  = 16
+	largeArrayBits  = 23
+	arrayPerSlot    = 16
+	arraysPerBudget = 32
 )
 
 // field is one key column's bits in a packed word: 0 for NULL, else value-lo+1.
@@ -163,7 +164,9 @@ func (m *packedMap) fit(columns []bounded, entries int) bool {
 	if width > 64 {
 		return false
 	}
-	inArray := width <= smallArrayBits || width <= largeArrayBits && 1<<width <= arrayPerSlot*slotsFor(entries)
+	// A wider range can double an array many times at once, so it gets only a small part of the budget.
+	inArray := width <= smallArrayBits ||
+		width <= largeArrayBits && 1<<width <= arrayPerSlot*slotsFor(entries) && 4<<width <= m.budget.Limit()/arraysPerBudget
 	if changed || inArray && m.array == nil {
 		m.repack(fields, width, inArray, entries)
 	} else if m.array == nil {

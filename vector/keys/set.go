@@ -39,7 +39,7 @@ func NewSet(budget *memory.Budget, a *vector.Arena, column *vector.Vector) *Set 
 	}
 	if s.integer {
 		s.lo, s.hi, _ = Bounds(column)
-		s.exact = uint64(s.hi-s.lo) < uint64(max(smallBitmapBits, s.count*bitmapBitsPerKey))
+		s.exact = uint64(s.hi-s.lo) < max(min(smallBitmapBits, spareBytes(budget)*8), uint64(s.count*bitmapBitsPerKey))
 	}
 	if s.exact {
 		// One more bit, always clear, answers for values outside the range.
