@@ -184,18 +184,21 @@ func TestLeavingClientFreesWorkers(t *testing.T) {
 func TestLostNodesFailQueries(t *testing.T) {
 	cluster := clustertest.Start(t, clustertest.Config{Workers: 3})
 	session := newSession(t, connect(t, cluster))
-	interrupt := func(stop func()) string {
-		result := must(session.Query(t.Context(), endless))(t)
-		result.Next()
+	interrupt := func(tasks int, stop func()) string {
+		// Once rows of every task are out, none can be tried again.
+		result := must(session.Query(t.Context(), "SELECT spark_partition_id() FROM ("+endless+")"))(t)
+		for seen := map[string]bool{}; len(seen) < tasks && result.Next(); {
+			seen[result.RecordBatch().Column(0).ValueStr(0)] = true
+		}
 		for stop(); result.Next(); {
 		}
 		return condition(result.Err())
 	}
-	if got := interrupt(cluster.Workers[1].Stop); got != "WORKER_LOST" {
+	if got := interrupt(3, cluster.Workers[1].Stop); got != "WORKER_LOST" {
 		t.Errorf("losing a worker gives %s", got)
 	}
 	expect(t, session, "SELECT count(DISTINCT id % 100) FROM range(500000)", "100")
-	if got := interrupt(cluster.StopCoordinator); got != "CONNECTION_FAILED" {
+	if got := interrupt(2, cluster.StopCoordinator); got != "CONNECTION_FAILED" {
 		t.Errorf("losing the coordinator gives %s", got)
 	}
 	awaitFreeMemory(t, cluster.Workers)

@@ -717,6 +717,7 @@ type WorkerMessage struct {
 	//	*WorkerMessage_Registration
 	//	*WorkerMessage_Rows
 	//	*WorkerMessage_Ended
+	//	*WorkerMessage_Heartbeat
 	Event         isWorkerMessage_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -786,6 +787,15 @@ func (x *WorkerMessage) GetEnded() *TaskEnded {
 	return nil
 }
 
+func (x *WorkerMessage) GetHeartbeat() *Heartbeat {
+	if x != nil {
+		if x, ok := x.Event.(*WorkerMessage_Heartbeat); ok {
+			return x.Heartbeat
+		}
+	}
+	return nil
+}
+
 type isWorkerMessage_Event interface {
 	isWorkerMessage_Event()
 }
@@ -802,11 +812,17 @@ type WorkerMessage_Ended struct {
 	Ended *TaskEnded `protobuf:"bytes,3,opt,name=ended,proto3,oneof"`
 }
 
+type WorkerMessage_Heartbeat struct {
+	Heartbeat *Heartbeat `protobuf:"bytes,4,opt,name=heartbeat,proto3,oneof"`
+}
+
 func (*WorkerMessage_Registration) isWorkerMessage_Event() {}
 
 func (*WorkerMessage_Rows) isWorkerMessage_Event() {}
 
 func (*WorkerMessage_Ended) isWorkerMessage_Event() {}
+
+func (*WorkerMessage_Heartbeat) isWorkerMessage_Event() {}
 
 type CoordinatorMessage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1037,6 +1053,52 @@ func (*Welcome) Descriptor() ([]byte, []int) {
 	return file_spillway_proto_rawDescGZIP(), []int{13}
 }
 
+// Heartbeat is sent every second. A worker that is silent for several is lost.
+type Heartbeat struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The worker is about to stop, and wants no new tasks.
+	Draining      bool `protobuf:"varint,1,opt,name=draining,proto3" json:"draining,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Heartbeat) Reset() {
+	*x = Heartbeat{}
+	mi := &file_spillway_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Heartbeat) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Heartbeat) ProtoMessage() {}
+
+func (x *Heartbeat) ProtoReflect() protoreflect.Message {
+	mi := &file_spillway_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
+func (*Heartbeat) Descriptor() ([]byte, []int) {
+	return file_spillway_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Heartbeat) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
+}
+
 // TaskId names one run of a task, and the output that it keeps.
 type TaskId struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1048,7 +1110,7 @@ type TaskId struct {
 
 func (x *TaskId) Reset() {
 	*x = TaskId{}
-	mi := &file_spillway_proto_msgTypes[14]
+	mi := &file_spillway_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1060,7 +1122,7 @@ func (x *TaskId) String() string {
 func (*TaskId) ProtoMessage() {}
 
 func (x *TaskId) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[14]
+	mi := &file_spillway_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1073,7 +1135,7 @@ func (x *TaskId) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskId.ProtoReflect.Descriptor instead.
 func (*TaskId) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{14}
+	return file_spillway_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TaskId) GetQuery() uint64 {
@@ -1094,18 +1156,22 @@ type StartTask struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Id        *TaskId                `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Partition int32                  `protobuf:"varint,2,opt,name=partition,proto3" json:"partition,omitempty"`
-	// A version number and then a gob of plan.Fragment.
+	// A version number and then a gob of plan.Fragment. This and the sources come
+	// only with the first task that a worker gets of each briefing.
 	Fragment []byte    `protobuf:"bytes,3,opt,name=fragment,proto3" json:"fragment,omitempty"`
 	Sources  []*Source `protobuf:"bytes,4,rep,name=sources,proto3" json:"sources,omitempty"`
 	// How many TaskRows the worker may send before it gets a credit.
-	Window        int32 `protobuf:"varint,5,opt,name=window,proto3" json:"window,omitempty"`
+	Window int32 `protobuf:"varint,5,opt,name=window,proto3" json:"window,omitempty"`
+	// Numbers the fragment and sources within the query.
+	Briefing      int32  `protobuf:"varint,6,opt,name=briefing,proto3" json:"briefing,omitempty"`
+	Share         *Share `protobuf:"bytes,7,opt,name=share,proto3" json:"share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StartTask) Reset() {
 	*x = StartTask{}
-	mi := &file_spillway_proto_msgTypes[15]
+	mi := &file_spillway_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1117,7 +1183,7 @@ func (x *StartTask) String() string {
 func (*StartTask) ProtoMessage() {}
 
 func (x *StartTask) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[15]
+	mi := &file_spillway_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1130,7 +1196,7 @@ func (x *StartTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartTask.ProtoReflect.Descriptor instead.
 func (*StartTask) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{15}
+	return file_spillway_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *StartTask) GetId() *TaskId {
@@ -1168,19 +1234,113 @@ func (x *StartTask) GetWindow() int32 {
 	return 0
 }
 
+func (x *StartTask) GetBriefing() int32 {
+	if x != nil {
+		return x.Briefing
+	}
+	return 0
+}
+
+func (x *StartTask) GetShare() *Share {
+	if x != nil {
+		return x.Share
+	}
+	return nil
+}
+
+// Share is what a task reads of its stage's hashed inputs: the partitions from first up to end.
+type Share struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	First int32                  `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	End   int32                  `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
+	// If pieces is above 0, it reads of the divided stage only the tasks whose number, modulo pieces, is piece.
+	Divided       int32 `protobuf:"varint,3,opt,name=divided,proto3" json:"divided,omitempty"`
+	Piece         int32 `protobuf:"varint,4,opt,name=piece,proto3" json:"piece,omitempty"`
+	Pieces        int32 `protobuf:"varint,5,opt,name=pieces,proto3" json:"pieces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Share) Reset() {
+	*x = Share{}
+	mi := &file_spillway_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Share) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Share) ProtoMessage() {}
+
+func (x *Share) ProtoReflect() protoreflect.Message {
+	mi := &file_spillway_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Share.ProtoReflect.Descriptor instead.
+func (*Share) Descriptor() ([]byte, []int) {
+	return file_spillway_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Share) GetFirst() int32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Share) GetEnd() int32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *Share) GetDivided() int32 {
+	if x != nil {
+		return x.Divided
+	}
+	return 0
+}
+
+func (x *Share) GetPiece() int32 {
+	if x != nil {
+		return x.Piece
+	}
+	return 0
+}
+
+func (x *Share) GetPieces() int32 {
+	if x != nil {
+		return x.Pieces
+	}
+	return 0
+}
+
 // Source is the finished tasks of one stage whose output one worker keeps.
 type Source struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Stage         int32                  `protobuf:"varint,1,opt,name=stage,proto3" json:"stage,omitempty"`
-	Address       string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
-	Tasks         []int32                `protobuf:"varint,3,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Stage   int32                  `protobuf:"varint,1,opt,name=stage,proto3" json:"stage,omitempty"`
+	Address string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
+	Tasks   []int32                `protobuf:"varint,3,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
+	// The number of each of those tasks in its stage.
+	Numbers       []int32 `protobuf:"varint,4,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_spillway_proto_msgTypes[16]
+	mi := &file_spillway_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1352,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[16]
+	mi := &file_spillway_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1365,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{16}
+	return file_spillway_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Source) GetStage() int32 {
@@ -1229,6 +1389,13 @@ func (x *Source) GetTasks() []int32 {
 	return nil
 }
 
+func (x *Source) GetNumbers() []int32 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
 // TaskRows is a part of a query's result.
 type TaskRows struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1241,7 +1408,7 @@ type TaskRows struct {
 
 func (x *TaskRows) Reset() {
 	*x = TaskRows{}
-	mi := &file_spillway_proto_msgTypes[17]
+	mi := &file_spillway_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1253,7 +1420,7 @@ func (x *TaskRows) String() string {
 func (*TaskRows) ProtoMessage() {}
 
 func (x *TaskRows) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[17]
+	mi := &file_spillway_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1266,7 +1433,7 @@ func (x *TaskRows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskRows.ProtoReflect.Descriptor instead.
 func (*TaskRows) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{17}
+	return file_spillway_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *TaskRows) GetId() *TaskId {
@@ -1287,15 +1454,19 @@ type TaskEnded struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    *TaskId                `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// Absent on success.
-	Failure       *Failure   `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
-	Profiles      []*Profile `protobuf:"bytes,3,rep,name=profiles,proto3" json:"profiles,omitempty"`
+	Failure  *Failure   `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
+	Profiles []*Profile `protobuf:"bytes,3,rep,name=profiles,proto3" json:"profiles,omitempty"`
+	// The bytes in each partition of the task's output, or in runs of them if there are very many.
+	Sizes []int64 `protobuf:"varint,4,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	// Present if the failure is that of another task's output.
+	Unreadable    *Unreadable `protobuf:"bytes,5,opt,name=unreadable,proto3" json:"unreadable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TaskEnded) Reset() {
 	*x = TaskEnded{}
-	mi := &file_spillway_proto_msgTypes[18]
+	mi := &file_spillway_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +1478,7 @@ func (x *TaskEnded) String() string {
 func (*TaskEnded) ProtoMessage() {}
 
 func (x *TaskEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[18]
+	mi := &file_spillway_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +1491,7 @@ func (x *TaskEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskEnded.ProtoReflect.Descriptor instead.
 func (*TaskEnded) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{18}
+	return file_spillway_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TaskEnded) GetId() *TaskId {
@@ -1344,6 +1515,73 @@ func (x *TaskEnded) GetProfiles() []*Profile {
 	return nil
 }
 
+func (x *TaskEnded) GetSizes() []int64 {
+	if x != nil {
+		return x.Sizes
+	}
+	return nil
+}
+
+func (x *TaskEnded) GetUnreadable() *Unreadable {
+	if x != nil {
+		return x.Unreadable
+	}
+	return nil
+}
+
+// Unreadable names kept output that is lost or damaged.
+type Unreadable struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tasks         []int32                `protobuf:"varint,1,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
+	Cause         string                 `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Unreadable) Reset() {
+	*x = Unreadable{}
+	mi := &file_spillway_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Unreadable) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Unreadable) ProtoMessage() {}
+
+func (x *Unreadable) ProtoReflect() protoreflect.Message {
+	mi := &file_spillway_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Unreadable.ProtoReflect.Descriptor instead.
+func (*Unreadable) Descriptor() ([]byte, []int) {
+	return file_spillway_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Unreadable) GetTasks() []int32 {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *Unreadable) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
 // Profile is what running one plan node took.
 type Profile struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1359,7 +1597,7 @@ type Profile struct {
 
 func (x *Profile) Reset() {
 	*x = Profile{}
-	mi := &file_spillway_proto_msgTypes[19]
+	mi := &file_spillway_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1371,7 +1609,7 @@ func (x *Profile) String() string {
 func (*Profile) ProtoMessage() {}
 
 func (x *Profile) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[19]
+	mi := &file_spillway_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1384,7 +1622,7 @@ func (x *Profile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Profile.ProtoReflect.Descriptor instead.
 func (*Profile) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{19}
+	return file_spillway_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Profile) GetNode() int32 {
@@ -1430,17 +1668,19 @@ func (x *Profile) GetNotes() []string {
 }
 
 type FetchRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Query         uint64                 `protobuf:"fixed64,1,opt,name=query,proto3" json:"query,omitempty"`
-	Tasks         []int32                `protobuf:"varint,2,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
-	Partition     int32                  `protobuf:"varint,3,opt,name=partition,proto3" json:"partition,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Query uint64                 `protobuf:"fixed64,1,opt,name=query,proto3" json:"query,omitempty"`
+	Tasks []int32                `protobuf:"varint,2,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
+	// The first partition, and the one after the last.
+	Partition     int32 `protobuf:"varint,3,opt,name=partition,proto3" json:"partition,omitempty"`
+	End           int32 `protobuf:"varint,4,opt,name=end,proto3" json:"end,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_spillway_proto_msgTypes[20]
+	mi := &file_spillway_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1452,7 +1692,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[20]
+	mi := &file_spillway_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1465,7 +1705,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{20}
+	return file_spillway_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FetchRequest) GetQuery() uint64 {
@@ -1489,6 +1729,13 @@ func (x *FetchRequest) GetPartition() int32 {
 	return 0
 }
 
+func (x *FetchRequest) GetEnd() int32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 type Blocks struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Whole blocks of rows, as the package vector/codec encodes them.
@@ -1499,7 +1746,7 @@ type Blocks struct {
 
 func (x *Blocks) Reset() {
 	*x = Blocks{}
-	mi := &file_spillway_proto_msgTypes[21]
+	mi := &file_spillway_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1511,7 +1758,7 @@ func (x *Blocks) String() string {
 func (*Blocks) ProtoMessage() {}
 
 func (x *Blocks) ProtoReflect() protoreflect.Message {
-	mi := &file_spillway_proto_msgTypes[21]
+	mi := &file_spillway_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1524,7 +1771,7 @@ func (x *Blocks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Blocks.ProtoReflect.Descriptor instead.
 func (*Blocks) Descriptor() ([]byte, []int) {
-	return file_spillway_proto_rawDescGZIP(), []int{21}
+	return file_spillway_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Blocks) GetData() []byte {
@@ -1579,11 +1826,12 @@ const file_spillway_proto_rawDesc = "" +
 	"\aFailure\x12\x1c\n" +
 	"\tcondition\x18\x01 \x01(\tR\tcondition\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12(\n" +
-	"\x05place\x18\x03 \x01(\v2\x12.spillway.v1.PlaceR\x05place\"\xb6\x01\n" +
+	"\x05place\x18\x03 \x01(\v2\x12.spillway.v1.PlaceR\x05place\"\xee\x01\n" +
 	"\rWorkerMessage\x12?\n" +
 	"\fregistration\x18\x01 \x01(\v2\x19.spillway.v1.RegistrationH\x00R\fregistration\x12+\n" +
 	"\x04rows\x18\x02 \x01(\v2\x15.spillway.v1.TaskRowsH\x00R\x04rows\x12.\n" +
-	"\x05ended\x18\x03 \x01(\v2\x16.spillway.v1.TaskEndedH\x00R\x05endedB\a\n" +
+	"\x05ended\x18\x03 \x01(\v2\x16.spillway.v1.TaskEndedH\x00R\x05ended\x126\n" +
+	"\theartbeat\x18\x04 \x01(\v2\x16.spillway.v1.HeartbeatH\x00R\theartbeatB\a\n" +
 	"\x05event\"\xf9\x01\n" +
 	"\x12CoordinatorMessage\x120\n" +
 	"\awelcome\x18\x01 \x01(\v2\x14.spillway.v1.WelcomeH\x00R\awelcome\x12.\n" +
@@ -1596,27 +1844,46 @@ const file_spillway_proto_rawDesc = "" +
 	"\aaddress\x18\x01 \x01(\tR\aaddress\x12!\n" +
 	"\fmemory_bytes\x18\x02 \x01(\x03R\vmemoryBytes\x12\x18\n" +
 	"\athreads\x18\x03 \x01(\x05R\athreads\"\t\n" +
-	"\aWelcome\"2\n" +
+	"\aWelcome\"'\n" +
+	"\tHeartbeat\x12\x1a\n" +
+	"\bdraining\x18\x01 \x01(\bR\bdraining\"2\n" +
 	"\x06TaskId\x12\x14\n" +
 	"\x05query\x18\x01 \x01(\x06R\x05query\x12\x12\n" +
-	"\x04task\x18\x02 \x01(\x05R\x04task\"\xb1\x01\n" +
+	"\x04task\x18\x02 \x01(\x05R\x04task\"\xf7\x01\n" +
 	"\tStartTask\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.spillway.v1.TaskIdR\x02id\x12\x1c\n" +
 	"\tpartition\x18\x02 \x01(\x05R\tpartition\x12\x1a\n" +
 	"\bfragment\x18\x03 \x01(\fR\bfragment\x12-\n" +
 	"\asources\x18\x04 \x03(\v2\x13.spillway.v1.SourceR\asources\x12\x16\n" +
-	"\x06window\x18\x05 \x01(\x05R\x06window\"N\n" +
+	"\x06window\x18\x05 \x01(\x05R\x06window\x12\x1a\n" +
+	"\bbriefing\x18\x06 \x01(\x05R\bbriefing\x12(\n" +
+	"\x05share\x18\a \x01(\v2\x12.spillway.v1.ShareR\x05share\"w\n" +
+	"\x05Share\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x05R\x05first\x12\x10\n" +
+	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x18\n" +
+	"\adivided\x18\x03 \x01(\x05R\adivided\x12\x14\n" +
+	"\x05piece\x18\x04 \x01(\x05R\x05piece\x12\x16\n" +
+	"\x06pieces\x18\x05 \x01(\x05R\x06pieces\"h\n" +
 	"\x06Source\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\x05R\x05stage\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x14\n" +
-	"\x05tasks\x18\x03 \x03(\x05R\x05tasks\"C\n" +
+	"\x05tasks\x18\x03 \x03(\x05R\x05tasks\x12\x18\n" +
+	"\anumbers\x18\x04 \x03(\x05R\anumbers\"C\n" +
 	"\bTaskRows\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.spillway.v1.TaskIdR\x02id\x12\x12\n" +
-	"\x04rows\x18\x02 \x01(\fR\x04rows\"\x92\x01\n" +
+	"\x04rows\x18\x02 \x01(\fR\x04rows\"\xe1\x01\n" +
 	"\tTaskEnded\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.spillway.v1.TaskIdR\x02id\x12.\n" +
 	"\afailure\x18\x02 \x01(\v2\x14.spillway.v1.FailureR\afailure\x120\n" +
-	"\bprofiles\x18\x03 \x03(\v2\x14.spillway.v1.ProfileR\bprofiles\"\xad\x01\n" +
+	"\bprofiles\x18\x03 \x03(\v2\x14.spillway.v1.ProfileR\bprofiles\x12\x14\n" +
+	"\x05sizes\x18\x04 \x03(\x03R\x05sizes\x127\n" +
+	"\n" +
+	"unreadable\x18\x05 \x01(\v2\x17.spillway.v1.UnreadableR\n" +
+	"unreadable\"8\n" +
+	"\n" +
+	"Unreadable\x12\x14\n" +
+	"\x05tasks\x18\x01 \x03(\x05R\x05tasks\x12\x14\n" +
+	"\x05cause\x18\x02 \x01(\tR\x05cause\"\xad\x01\n" +
 	"\aProfile\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12 \n" +
@@ -1624,11 +1891,12 @@ const file_spillway_proto_rawDesc = "" +
 	"\n" +
 	"peak_bytes\x18\x04 \x01(\x03R\tpeakBytes\x12#\n" +
 	"\rspilled_bytes\x18\x05 \x01(\x03R\fspilledBytes\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notes\"X\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\"j\n" +
 	"\fFetchRequest\x12\x14\n" +
 	"\x05query\x18\x01 \x01(\x06R\x05query\x12\x14\n" +
 	"\x05tasks\x18\x02 \x03(\x05R\x05tasks\x12\x1c\n" +
-	"\tpartition\x18\x03 \x01(\x05R\tpartition\"\x1c\n" +
+	"\tpartition\x18\x03 \x01(\x05R\tpartition\x12\x10\n" +
+	"\x03end\x18\x04 \x01(\x05R\x03end\"\x1c\n" +
 	"\x06Blocks\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data*N\n" +
 	"\bEncoding\x12\x12\n" +
@@ -1656,7 +1924,7 @@ func file_spillway_proto_rawDescGZIP() []byte {
 }
 
 var file_spillway_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_spillway_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_spillway_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_spillway_proto_goTypes = []any{
 	(Encoding)(0),              // 0: spillway.v1.Encoding
 	(*OpenSessionRequest)(nil), // 1: spillway.v1.OpenSessionRequest
@@ -1673,14 +1941,17 @@ var file_spillway_proto_goTypes = []any{
 	(*CoordinatorMessage)(nil), // 12: spillway.v1.CoordinatorMessage
 	(*Registration)(nil),       // 13: spillway.v1.Registration
 	(*Welcome)(nil),            // 14: spillway.v1.Welcome
-	(*TaskId)(nil),             // 15: spillway.v1.TaskId
-	(*StartTask)(nil),          // 16: spillway.v1.StartTask
-	(*Source)(nil),             // 17: spillway.v1.Source
-	(*TaskRows)(nil),           // 18: spillway.v1.TaskRows
-	(*TaskEnded)(nil),          // 19: spillway.v1.TaskEnded
-	(*Profile)(nil),            // 20: spillway.v1.Profile
-	(*FetchRequest)(nil),       // 21: spillway.v1.FetchRequest
-	(*Blocks)(nil),             // 22: spillway.v1.Blocks
+	(*Heartbeat)(nil),          // 15: spillway.v1.Heartbeat
+	(*TaskId)(nil),             // 16: spillway.v1.TaskId
+	(*StartTask)(nil),          // 17: spillway.v1.StartTask
+	(*Share)(nil),              // 18: spillway.v1.Share
+	(*Source)(nil),             // 19: spillway.v1.Source
+	(*TaskRows)(nil),           // 20: spillway.v1.TaskRows
+	(*TaskEnded)(nil),          // 21: spillway.v1.TaskEnded
+	(*Unreadable)(nil),         // 22: spillway.v1.Unreadable
+	(*Profile)(nil),            // 23: spillway.v1.Profile
+	(*FetchRequest)(nil),       // 24: spillway.v1.FetchRequest
+	(*Blocks)(nil),             // 25: spillway.v1.Blocks
 }
 var file_spillway_proto_depIdxs = []int32{
 	2,  // 0: spillway.v1.OpenSessionRequest.state:type_name -> spillway.v1.SessionState
@@ -1693,31 +1964,34 @@ var file_spillway_proto_depIdxs = []int32{
 	2,  // 7: spillway.v1.ResultHeader.state:type_name -> spillway.v1.SessionState
 	5,  // 8: spillway.v1.Failure.place:type_name -> spillway.v1.Place
 	13, // 9: spillway.v1.WorkerMessage.registration:type_name -> spillway.v1.Registration
-	18, // 10: spillway.v1.WorkerMessage.rows:type_name -> spillway.v1.TaskRows
-	19, // 11: spillway.v1.WorkerMessage.ended:type_name -> spillway.v1.TaskEnded
-	14, // 12: spillway.v1.CoordinatorMessage.welcome:type_name -> spillway.v1.Welcome
-	16, // 13: spillway.v1.CoordinatorMessage.start:type_name -> spillway.v1.StartTask
-	15, // 14: spillway.v1.CoordinatorMessage.credit:type_name -> spillway.v1.TaskId
-	15, // 15: spillway.v1.CoordinatorMessage.cancel:type_name -> spillway.v1.TaskId
-	15, // 16: spillway.v1.StartTask.id:type_name -> spillway.v1.TaskId
-	17, // 17: spillway.v1.StartTask.sources:type_name -> spillway.v1.Source
-	15, // 18: spillway.v1.TaskRows.id:type_name -> spillway.v1.TaskId
-	15, // 19: spillway.v1.TaskEnded.id:type_name -> spillway.v1.TaskId
-	10, // 20: spillway.v1.TaskEnded.failure:type_name -> spillway.v1.Failure
-	20, // 21: spillway.v1.TaskEnded.profiles:type_name -> spillway.v1.Profile
-	1,  // 22: spillway.v1.Sql.OpenSession:input_type -> spillway.v1.OpenSessionRequest
-	4,  // 23: spillway.v1.Sql.Execute:input_type -> spillway.v1.ExecuteRequest
-	11, // 24: spillway.v1.Cluster.Attach:input_type -> spillway.v1.WorkerMessage
-	21, // 25: spillway.v1.Shuffle.Fetch:input_type -> spillway.v1.FetchRequest
-	3,  // 26: spillway.v1.Sql.OpenSession:output_type -> spillway.v1.SessionOpened
-	7,  // 27: spillway.v1.Sql.Execute:output_type -> spillway.v1.ExecuteResponse
-	12, // 28: spillway.v1.Cluster.Attach:output_type -> spillway.v1.CoordinatorMessage
-	22, // 29: spillway.v1.Shuffle.Fetch:output_type -> spillway.v1.Blocks
-	26, // [26:30] is the sub-list for method output_type
-	22, // [22:26] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	20, // 10: spillway.v1.WorkerMessage.rows:type_name -> spillway.v1.TaskRows
+	21, // 11: spillway.v1.WorkerMessage.ended:type_name -> spillway.v1.TaskEnded
+	15, // 12: spillway.v1.WorkerMessage.heartbeat:type_name -> spillway.v1.Heartbeat
+	14, // 13: spillway.v1.CoordinatorMessage.welcome:type_name -> spillway.v1.Welcome
+	17, // 14: spillway.v1.CoordinatorMessage.start:type_name -> spillway.v1.StartTask
+	16, // 15: spillway.v1.CoordinatorMessage.credit:type_name -> spillway.v1.TaskId
+	16, // 16: spillway.v1.CoordinatorMessage.cancel:type_name -> spillway.v1.TaskId
+	16, // 17: spillway.v1.StartTask.id:type_name -> spillway.v1.TaskId
+	19, // 18: spillway.v1.StartTask.sources:type_name -> spillway.v1.Source
+	18, // 19: spillway.v1.StartTask.share:type_name -> spillway.v1.Share
+	16, // 20: spillway.v1.TaskRows.id:type_name -> spillway.v1.TaskId
+	16, // 21: spillway.v1.TaskEnded.id:type_name -> spillway.v1.TaskId
+	10, // 22: spillway.v1.TaskEnded.failure:type_name -> spillway.v1.Failure
+	23, // 23: spillway.v1.TaskEnded.profiles:type_name -> spillway.v1.Profile
+	22, // 24: spillway.v1.TaskEnded.unreadable:type_name -> spillway.v1.Unreadable
+	1,  // 25: spillway.v1.Sql.OpenSession:input_type -> spillway.v1.OpenSessionRequest
+	4,  // 26: spillway.v1.Sql.Execute:input_type -> spillway.v1.ExecuteRequest
+	11, // 27: spillway.v1.Cluster.Attach:input_type -> spillway.v1.WorkerMessage
+	24, // 28: spillway.v1.Shuffle.Fetch:input_type -> spillway.v1.FetchRequest
+	3,  // 29: spillway.v1.Sql.OpenSession:output_type -> spillway.v1.SessionOpened
+	7,  // 30: spillway.v1.Sql.Execute:output_type -> spillway.v1.ExecuteResponse
+	12, // 31: spillway.v1.Cluster.Attach:output_type -> spillway.v1.CoordinatorMessage
+	25, // 32: spillway.v1.Shuffle.Fetch:output_type -> spillway.v1.Blocks
+	29, // [29:33] is the sub-list for method output_type
+	25, // [25:29] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_spillway_proto_init() }
@@ -1734,6 +2008,7 @@ func file_spillway_proto_init() {
 		(*WorkerMessage_Registration)(nil),
 		(*WorkerMessage_Rows)(nil),
 		(*WorkerMessage_Ended)(nil),
+		(*WorkerMessage_Heartbeat)(nil),
 	}
 	file_spillway_proto_msgTypes[11].OneofWrappers = []any{
 		(*CoordinatorMessage_Welcome)(nil),
@@ -1748,7 +2023,7 @@ func file_spillway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_spillway_proto_rawDesc), len(file_spillway_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   22,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   3,
 		},

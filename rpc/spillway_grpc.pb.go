@@ -293,8 +293,8 @@ const (
 //
 // Shuffle is what workers offer to one another.
 type ShuffleClient interface {
-	// Fetch sends one partition of the output of some tasks. It may be repeated.
-	// An error that is meant for the user has a Failure in its status's details.
+	// Fetch sends some partitions of the output of some tasks. It may be repeated. A status's
+	// details have an Unreadable for damaged output, or a Failure that is meant for the user.
 	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Blocks], error)
 }
 
@@ -331,8 +331,8 @@ type Shuffle_FetchClient = grpc.ServerStreamingClient[Blocks]
 //
 // Shuffle is what workers offer to one another.
 type ShuffleServer interface {
-	// Fetch sends one partition of the output of some tasks. It may be repeated.
-	// An error that is meant for the user has a Failure in its status's details.
+	// Fetch sends some partitions of the output of some tasks. It may be repeated. A status's
+	// details have an Unreadable for damaged output, or a Failure that is meant for the user.
 	Fetch(*FetchRequest, grpc.ServerStreamingServer[Blocks]) error
 	mustEmbedUnimplementedShuffleServer()
 }

@@ -3,161 +3,267 @@ package scheduler
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
+	"time"
 
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/shuffle"
 )
 
-// Run runs a query, whose stages each follow those that they read, and passes
-// the rows of the last to deliver. It leaves nothing behind on the workers.
+// Run runs a query, whose last stage gives its rows, and passes those to deliver: each once, whatever
+// is lost on the way. If rows that have gone out would have to be made again, or workers keep being lost,
+// it fails with rpc.WorkerLost, and the whole query may be tried again. It leaves nothing behind on the workers.
 func (c Crew) Run(ctx context.Context, stages []*plan.Fragment, deliver Deliver) (Profiles, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	r := newRun(c, stages, deliver)
-	for _, m := range c.members {
-		// Even an idle worker may hold output that a later stage needs.
-		defer context.AfterFunc(m.alive, func() { fail(context.Cause(m.alive)) })()
-		defer m.Release(r.id)
+	r := &run{
+		id: QueryID(rand.Uint64()), ctx: ctx, fail: fail, crew: c, result: result{deliver: deliver},
+		embedded: c.members[0].Address() == "", ended: make(chan *attempt, c.Size()), profiles: Profiles{},
+		lanes: lanes{byMember: map[*member]*lane{}, turn: c.scheduler.nextTurn()}, kept: map[int32]*attempt{},
 	}
-	for r.dispatch(ctx); r.running > 0; r.dispatch(ctx) {
-		event := <-r.events
-		if r.finish(event); event.err != nil {
-			fail(event.err)
+	r.adopt(stages)
+	r.last = r.stages[len(stages)-1]
+	defer r.windUp()
+	patrol := time.NewTicker(patrolInterval)
+	defer patrol.Stop()
+	for changed := r.muster(); !r.last.finished(); {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
-	}
-	if r.stages[len(stages)-1].unfinished > 0 {
-		return nil, context.Cause(ctx)
+		r.dispatch()
+		select {
+		case a := <-r.ended:
+			r.end(a)
+		case <-changed:
+			changed = r.muster()
+		case <-patrol.C:
+			r.patrol()
+		case <-ctx.Done():
+		}
 	}
 	return r.profiles, nil
 }
 
-// run is the state of one query. Only the goroutine in Crew.Run touches it.
+// run is the state of one query. Except for result, only the goroutine in Crew.Run touches it.
 type run struct {
-	id      QueryID
-	crew    Crew
-	stages  []stage
-	deliver Deliver
-	// lanes holds a queue for each worker, which runs one task of the query at a time, on all its threads.
-	lanes    []lane
-	running  int
-	lastTask int32
-	events   chan finished
+	id   QueryID
+	ctx  context.Context
+	fail context.CancelCauseFunc
+	crew Crew
+	// embedded says that the only worker is in this process, so that nothing can be lost or tried elsewhere.
+	embedded bool
+	stages   []*stage
+	last     *stage
+	result   result
 	profiles Profiles
+
+	lanes
+	// stale says that the queues must be made anew, because a stage has finished or lost something.
+	stale bool
+	// kept holds the accepted attempts whose output is on a worker, by ID.
+	kept    map[int32]*attempt
+	running int
+	ended   chan *attempt
+	// lastID numbers attempts and briefings.
+	lastID int32
 }
 
 type stage struct {
+	number   int
 	fragment *plan.Fragment
-	// awaited counts the unfinished stages that this one reads, and unfinished its own tasks.
-	awaited, unfinished int
-	readers             []int
-	// outputs holds the one run of each task that readers may use.
-	outputs []output
+	// tasks is nil until the stage's inputs have first finished. From then on the fragment is fixed.
+	tasks []task
+	// missing counts the tasks without an accepted attempt.
+	missing int
+	// briefing is nil if the inputs' outputs have changed since the last was made.
+	briefing *Briefing
+	// read says that some attempt has been told of the present output.
+	read bool
+
+	// These sum the first success of each task.
+	measured int
+	sizes    []int64
+	took     time.Duration
 }
 
-type output struct {
-	task   int32
-	worker int
+type task struct {
+	stage  *stage
+	number int
+	share  shuffle.Share
+	// accepted is the one attempt whose output may be read.
+	accepted *attempt
+	// live holds the running attempts that may yet be accepted.
+	live               []*attempt
+	faults             int
+	measured, seconded bool
+	// speaker is the attempt whose rows go to the client, and seen says that it has some. The result's lock guards both.
+	speaker *attempt
+	seen    bool
 }
 
-type lane struct {
-	queue []queued
-	busy  bool
-}
+func (s *stage) finished() bool { return s.tasks != nil && s.missing == 0 }
 
-type queued struct{ stage, partition int }
-
-type finished struct {
-	queued
-	output
-	profiles Profiles
-	err      error
-}
-
-func newRun(crew Crew, fragments []*plan.Fragment, deliver Deliver) *run {
-	r := &run{
-		id: QueryID(rand.Uint64()), crew: crew, deliver: deliver, stages: make([]stage, len(fragments)),
-		lanes: make([]lane, crew.Size()), events: make(chan finished), profiles: Profiles{},
-	}
+// adopt takes over the fragments of the stages that have not started.
+func (r *run) adopt(fragments []*plan.Fragment) {
 	for number, fragment := range fragments {
-		r.stages[number] = stage{fragment: fragment, awaited: len(fragment.Inputs), unfinished: fragment.Tasks,
-			outputs: make([]output, fragment.Tasks)}
-		for _, input := range fragment.Inputs {
-			r.stages[input].readers = append(r.stages[input].readers, number)
+		if number == len(r.stages) {
+			r.stages = append(r.stages, &stage{number: number})
 		}
-		if len(fragment.Inputs) == 0 {
-			r.enqueue(number)
+		if s := r.stages[number]; s.tasks == nil {
+			s.fragment = fragment
 		}
-	}
-	return r
-}
-
-// enqueue places a stage's tasks. A partition has the same worker in every
-// stage, so that rows which stay in their partition never cross the network.
-func (r *run) enqueue(number int) {
-	fragment := r.stages[number].fragment
-	for partition := range fragment.Tasks {
-		lane := &r.lanes[partition%len(r.lanes)]
-		lane.queue = append(lane.queue, queued{number, partition})
 	}
 }
 
-func (r *run) dispatch(ctx context.Context) {
-	for worker := range r.lanes {
-		lane := &r.lanes[worker]
-		if lane.busy || len(lane.queue) == 0 || ctx.Err() != nil {
-			continue
+// dispatch starts what is ready on the workers that are idle.
+func (r *run) dispatch() {
+	for r.stale {
+		r.stale = false
+		r.clearQueues()
+		r.want(r.last, make([]bool, len(r.stages)))
+	}
+	for r.ctx.Err() == nil {
+		l, t := r.match()
+		if t == nil {
+			return
 		}
-		next := lane.queue[0]
-		task := r.newTask(next)
-		lane.queue, lane.busy = lane.queue[1:], true
-		r.running++
-		go func() {
-			profiles, err := r.crew.members[worker].Run(ctx, task, r.deliver)
-			r.events <- finished{next, output{task.ID, worker}, profiles, err}
-		}()
+		r.start(t, l)
 	}
 }
 
-func (r *run) newTask(next queued) *Task {
-	r.lastTask++
-	task := &Task{Query: r.id, ID: r.lastTask, Partition: next.partition, Fragment: r.stages[next.stage].fragment}
-	for _, input := range task.Fragment.Inputs {
-		outputs := r.stages[input].outputs
-		if r.stages[input].fragment.Root.(*plan.Exchange).Kind == plan.KeepExchange {
-			outputs = outputs[next.partition:][:1]
-		}
-		byWorker := make([][]int32, r.crew.Size())
-		for _, output := range outputs {
-			byWorker[output.worker] = append(byWorker[output.worker], output.task)
-		}
-		for worker, tasks := range byWorker {
-			if tasks != nil {
-				task.Sources = append(task.Sources, shuffle.Source{Stage: input, Address: r.crew.members[worker].Address(), Tasks: tasks})
+// want queues what s lacks, or else what its inputs do.
+func (r *run) want(s *stage, seen []bool) {
+	if s.finished() || seen[s.number] {
+		return
+	}
+	seen[s.number] = true
+	r.protectReaders(s)
+	ready := true
+	for _, input := range s.fragment.Inputs {
+		r.want(r.stages[input], seen)
+		ready = ready && r.stages[input].finished()
+	}
+	if !ready {
+		return
+	}
+	if s.tasks == nil {
+		r.cutIntoTasks(s)
+	}
+	kept := r.keptInput(s)
+	for i := range s.tasks {
+		if t := &s.tasks[i]; t.accepted == nil && len(t.live) == 0 {
+			var home *lane
+			if kept != nil && i < len(kept.tasks) {
+				home = kept.tasks[i].accepted.lane
 			}
+			r.enqueue(t, home)
 		}
 	}
-	return task
 }
 
-func (r *run) finish(event finished) {
-	r.running--
-	r.lanes[event.worker].busy = false
-	if event.err != nil {
-		return
+// keptInput returns a stage whose rows stay in their task on their way to s, if there is one.
+func (r *run) keptInput(s *stage) (kept *stage) {
+	plan.Walk(s.fragment.Root, func(n plan.Node) {
+		if receive, ok := n.(*plan.Receive); ok && receive.Kind == plan.KeepExchange {
+			kept = r.stages[receive.Stage]
+		}
+	})
+	return kept
+}
+
+// brief returns what the tasks of s must know. Its inputs are finished.
+func (r *run) brief(s *stage) *Briefing {
+	if s.briefing != nil {
+		return s.briefing
 	}
-	for node, profile := range event.profiles {
-		sum := r.profiles[node]
-		sum.Add(profile)
-		r.profiles[node] = sum
-	}
-	stage := &r.stages[event.stage]
-	stage.outputs[event.partition] = event.output
-	if stage.unfinished--; stage.unfinished > 0 {
-		return
-	}
-	for _, reader := range stage.readers {
-		if r.stages[reader].awaited--; r.stages[reader].awaited == 0 {
-			r.enqueue(reader)
+	r.lastID++
+	b := &Briefing{Number: r.lastID, Fragment: s.fragment, encode: sync.OnceValues(s.fragment.Encode)}
+	for _, number := range s.fragment.Inputs {
+		input, places := r.stages[number], map[*lane]int{}
+		input.read = true
+		for i := range input.tasks {
+			output := input.tasks[i].accepted
+			if output.isEmpty {
+				continue
+			}
+			if _, ok := places[output.lane]; !ok {
+				places[output.lane] = len(b.Sources)
+				b.Sources = append(b.Sources, shuffle.Source{Stage: number, Address: output.lane.Address()})
+			}
+			source := &b.Sources[places[output.lane]]
+			source.Tasks, source.Numbers = append(source.Tasks, output.id), append(source.Numbers, int32(i))
 		}
 	}
+	s.briefing = b
+	return b
+}
+
+// accept makes a the attempt of its task that counts.
+func (r *run) accept(a *attempt) {
+	t, s := a.task, a.task.stage
+	r.revokeAll(t)
+	t.accepted, a.isEmpty = a, a.outcome.Sizes != nil && sum(a.outcome.Sizes) == 0
+	if s != r.last && !a.isEmpty {
+		r.kept[a.id] = a
+	}
+	if !t.measured {
+		t.measured = true
+		r.measure(s, a)
+	}
+	a.outcome = Outcome{}
+	if s.missing--; s.missing == 0 {
+		r.stale = true
+	}
+}
+
+func (r *run) measure(s *stage, a *attempt) {
+	for node, profile := range a.outcome.Profiles {
+		r.addProfile(node, profile)
+	}
+	if s.sizes == nil {
+		s.sizes = make([]int64, len(a.outcome.Sizes))
+	}
+	for i, size := range a.outcome.Sizes {
+		s.sizes[i] += size
+	}
+	s.took += time.Since(a.started)
+	if s.measured++; s.measured == len(s.tasks) && r.crew.Replanner != nil {
+		stages, note := r.crew.Replanner.Measured(s.number, sum(s.sizes))
+		r.adopt(stages)
+		r.note(s, note)
+		r.stale = true
+	}
+}
+
+func (r *run) addProfile(node int, profile plan.Profile) {
+	total := r.profiles[node]
+	total.Add(profile)
+	r.profiles[node] = total
+}
+
+// note tells EXPLAIN ANALYZE what was done about a stage.
+func (r *run) note(s *stage, text string) {
+	if text != "" {
+		r.addProfile(s.fragment.Root.Info().ID, plan.Profile{Notes: []string{text}})
+	}
+}
+
+// windUp stops the attempts that are left, and frees the query's output.
+func (r *run) windUp() {
+	r.fail(nil)
+	for ; r.running > 0; r.running-- {
+		<-r.ended
+	}
+	for _, l := range r.all {
+		if l.used {
+			l.Release(r.id)
+		}
+	}
+}
+
+func sum(sizes []int64) (total int64) {
+	for _, size := range sizes {
+		total += size
+	}
+	return total
 }

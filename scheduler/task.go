@@ -15,15 +15,40 @@ type QueryID uint64
 
 func (id QueryID) String() string { return fmt.Sprintf("%016x", uint64(id)) }
 
-// Task is one partition of a stage.
+// Task is one attempt at one partition of a stage.
 type Task struct {
 	Query QueryID
-	// ID is new for each task that a query starts, and names its output.
+	// ID is new for each attempt that a query starts, and names its output.
 	ID        int32
 	Partition int
-	Fragment  *plan.Fragment
+	Share     shuffle.Share
+	*Briefing
+}
+
+// Briefing is what the tasks of a stage have in common. A worker is told it once.
+type Briefing struct {
+	// Number is new for each briefing of a query.
+	Number   int32
+	Fragment *plan.Fragment
 	// Sources says where the output of the fragment's inputs is kept.
 	Sources []shuffle.Source
+
+	encode func() ([]byte, error)
+}
+
+// Outcome is what a task reports.
+type Outcome struct {
+	Profiles Profiles
+	// Sizes has the bytes in its output, as shuffle.Sizes gives them.
+	Sizes []int64
+}
+
+// Replanner revises a running query.
+type Replanner interface {
+	// Measured learns the bytes in the output of a stage that has just finished. It returns nil, or else
+	// all the query's stages anew: each under its old number, with new ones at the end. Those that have
+	// started must give the same rows as before. The note, if any, is for the profile of the stage's root.
+	Measured(stage int, bytes int64) (stages []*plan.Fragment, note string)
 }
 
 // Profiles holds what each node of a plan took, by its ID.
@@ -34,13 +59,14 @@ type Deliver func(arrow.RecordBatch) error
 
 // Worker runs tasks, in this process or another.
 type Worker interface {
-	// Address is where other workers fetch this one's output.
+	// Address is where other workers fetch this one's output. An embedded worker has none.
 	Address() string
 	// Memory returns the worker's budget in bytes.
 	Memory() int64
 	// Run runs a task to its end. A task of the last stage passes its rows to
 	// deliver; any other keeps them for the stages that read them.
-	Run(ctx context.Context, task *Task, deliver Deliver) (Profiles, error)
+	// Input that is lost or damaged gives a *shuffle.Unreadable.
+	Run(ctx context.Context, task *Task, deliver Deliver) (Outcome, error)
 	// Release frees all that is kept for a query, none of whose Run calls is under way.
 	Release(query QueryID)
 }

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spillway-sql/spillway/plan"
@@ -8,28 +9,67 @@ import (
 	"github.com/spillway-sql/spillway/shuffle"
 )
 
-// Message returns the order that starts t on another process.
-func (t *Task) Message() (*rpc.StartTask, error) {
-	fragment, err := t.Fragment.Encode()
-	start := &rpc.StartTask{Id: &rpc.TaskId{Query: uint64(t.Query), Task: t.ID}, Partition: int32(t.Partition), Fragment: fragment}
-	for _, source := range t.Sources {
-		start.Sources = append(start.Sources, &rpc.Source{Stage: int32(source.Stage), Address: source.Address, Tasks: source.Tasks})
+// Message returns the order that starts t on another process, which may already have been briefed.
+func (t *Task) Message(briefed bool) (start *rpc.StartTask, err error) {
+	start = &rpc.StartTask{
+		Id: &rpc.TaskId{Query: uint64(t.Query), Task: t.ID}, Partition: int32(t.Partition), Briefing: t.Number,
+		Share: &rpc.Share{
+			First: int32(t.Share.First), End: int32(t.Share.End),
+			Divided: int32(t.Share.Divided), Piece: int32(t.Share.Piece), Pieces: int32(t.Share.Pieces),
+		},
 	}
+	if briefed {
+		return start, nil
+	}
+	for _, source := range t.Sources {
+		start.Sources = append(start.Sources,
+			&rpc.Source{Stage: int32(source.Stage), Address: source.Address, Tasks: source.Tasks, Numbers: source.Numbers})
+	}
+	start.Fragment, err = t.encode()
 	return start, err
 }
 
-// TaskFrom undoes Task.Message.
-func TaskFrom(start *rpc.StartTask) (*Task, error) {
+// BriefingFrom returns the briefing in the first order that has its number.
+func BriefingFrom(start *rpc.StartTask) (*Briefing, error) {
 	fragment, err := plan.DecodeFragment(start.Fragment)
-	task := &Task{Query: QueryID(start.Id.GetQuery()), ID: start.Id.GetTask(), Partition: int(start.Partition), Fragment: fragment}
+	briefing := &Briefing{Number: start.Briefing, Fragment: fragment}
 	for _, source := range start.Sources {
-		task.Sources = append(task.Sources, shuffle.Source{Stage: int(source.Stage), Address: source.Address, Tasks: source.Tasks})
+		briefing.Sources = append(briefing.Sources,
+			shuffle.Source{Stage: int(source.Stage), Address: source.Address, Tasks: source.Tasks, Numbers: source.Numbers})
 	}
-	return task, err
+	return briefing, err
 }
 
-// Messages returns the profiles as a TaskEnded carries them.
-func (p Profiles) Messages() (messages []*rpc.Profile) {
+// TaskFrom undoes Task.Message.
+func TaskFrom(start *rpc.StartTask, briefing *Briefing) *Task {
+	share := start.Share
+	return &Task{
+		Query: QueryID(start.Id.GetQuery()), ID: start.Id.GetTask(), Partition: int(start.Partition), Briefing: briefing,
+		Share: shuffle.Share{
+			First: int(share.GetFirst()), End: int(share.GetEnd()),
+			Divided: int(share.GetDivided()), Piece: int(share.GetPiece()), Pieces: int(share.GetPieces()),
+		},
+	}
+}
+
+// Message reports a task that ended with o and err.
+func (o Outcome) Message(id *rpc.TaskId, err error) *rpc.TaskEnded {
+	ended := &rpc.TaskEnded{Id: id, Failure: rpc.NewFailure(err), Profiles: o.Profiles.messages(), Sizes: o.Sizes}
+	if unreadable, ok := errors.AsType[*shuffle.Unreadable](err); ok {
+		ended.Unreadable = unreadable.Message()
+	}
+	return ended
+}
+
+// OutcomeFrom undoes Outcome.Message.
+func OutcomeFrom(ended *rpc.TaskEnded) (Outcome, error) {
+	if ended.Unreadable != nil {
+		return Outcome{}, shuffle.UnreadableFrom(ended.Unreadable)
+	}
+	return Outcome{profilesFrom(ended.Profiles), ended.Sizes}, ended.Failure.Err()
+}
+
+func (p Profiles) messages() (messages []*rpc.Profile) {
 	for node, profile := range p {
 		message := &rpc.Profile{
 			Node: int32(node), Rows: profile.Rows, Nanoseconds: int64(profile.Time),
@@ -43,8 +83,7 @@ func (p Profiles) Messages() (messages []*rpc.Profile) {
 	return messages
 }
 
-// ProfilesFrom undoes Profiles.Messages.
-func ProfilesFrom(messages []*rpc.Profile) Profiles {
+func profilesFrom(messages []*rpc.Profile) Profiles {
 	profiles := Profiles{}
 	for _, m := range messages {
 		profiles[int(m.Node)] = plan.Profile{

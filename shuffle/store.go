@@ -3,22 +3,17 @@
 package shuffle
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/protoadapt"
 
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/spill"
 )
-
-// Source is the finished tasks of one stage whose output one worker keeps.
-type Source struct {
-	Stage   int
-	Address string
-	Tasks   []int32
-}
 
 // Store holds a worker's output, by query and task. The zero Store is empty.
 type Store struct {
@@ -58,12 +53,12 @@ func (s *Store) Outputs(query uint64, tasks []int32) ([]*spill.Spool, error) {
 func (s *Store) find(query uint64, tasks []int32) ([]*spill.Spool, error) {
 	kept := s.queries[query]
 	if kept == nil {
-		return nil, fmt.Errorf("no output of query %016x is kept", query)
+		return nil, &Unreadable{tasks, fmt.Sprintf("no output of query %016x is kept", query)}
 	}
 	spools := make([]*spill.Spool, len(tasks))
 	for i, task := range tasks {
 		if spools[i] = kept.spools[task]; spools[i] == nil {
-			return nil, fmt.Errorf("the output of task %d of query %016x is not kept", task, query)
+			return nil, &Unreadable{[]int32{task}, fmt.Sprintf("the output of task %d of query %016x is not kept", task, query)}
 		}
 	}
 	return spools, nil
@@ -96,20 +91,31 @@ func (s *Store) Fetch(request *rpc.FetchRequest, stream rpc.Shuffle_FetchServer)
 	}
 	s.mu.Unlock()
 	if err != nil {
-		return status.Error(codes.NotFound, err.Error())
+		return refusal(err)
 	}
-	for _, spool := range spools {
-		if request.Partition < 0 || int(request.Partition) >= spool.Partitions() {
-			return status.Errorf(codes.InvalidArgument, "there is no partition %d", request.Partition)
+	for i, spool := range spools {
+		if request.Partition < 0 || int(request.End) > spool.Partitions() {
+			return status.Errorf(codes.InvalidArgument, "there are no partitions %d to %d", request.Partition, request.End)
 		}
-		if err := send(spool.NewReader(int(request.Partition)), stream, kept.released); err != nil {
+		if err := send(spool.NewRangeReader(int(request.Partition), int(request.End)), request.Tasks[i], stream, kept.released); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func send(reader *spill.Reader, stream rpc.Shuffle_FetchServer, released <-chan struct{}) error {
+// refusal returns a status from which the reader gets err back.
+func refusal(err error) error {
+	var detail protoadapt.MessageV1 = rpc.NewFailure(err)
+	if unreadable, ok := errors.AsType[*Unreadable](err); ok {
+		detail = unreadable.Message()
+	}
+	// Adding details fails only for the code OK.
+	failed, _ := status.New(codes.Internal, rpc.ValidText(err.Error())).WithDetails(detail)
+	return failed.Err()
+}
+
+func send(reader *spill.Reader, task int32, stream rpc.Shuffle_FetchServer, released <-chan struct{}) error {
 	defer reader.Close()
 	for {
 		select {
@@ -119,9 +125,7 @@ func send(reader *spill.Reader, stream rpc.Shuffle_FetchServer, released <-chan 
 		}
 		blocks, err := reader.NextBlocks()
 		if err != nil {
-			// Adding details fails only for the code OK.
-			failed, _ := status.New(codes.Internal, rpc.ValidText(err.Error())).WithDetails(rpc.NewFailure(err))
-			return failed.Err()
+			return refusal(Blame(task, err))
 		}
 		if blocks == nil {
 			return nil

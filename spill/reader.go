@@ -26,21 +26,28 @@ type shardPage struct {
 }
 
 // NewReader returns a reader of all of a partition.
-func (s *Spool) NewReader(partition int) *Reader {
+func (s *Spool) NewReader(partition int) *Reader { return s.NewRangeReader(partition, partition+1) }
+
+// NewRangeReader returns a reader of the partitions from first up to end, as if they were one.
+func (s *Spool) NewRangeReader(first, end int) *Reader {
 	r, before := &Reader{spool: s}, int64(0)
 	for _, shard := range s.allShards() {
-		pages := shard.partitions[partition].pages
-		for i := range pages {
-			r.pages = append(r.pages, shardPage{shard, &pages[i], before + pages[i].firstRow})
+		for _, partition := range shard.partitions[first:end] {
+			for i := range partition.pages {
+				r.pages = append(r.pages, shardPage{shard, &partition.pages[i], before + partition.pages[i].firstRow})
+			}
+			before += partition.rows
 		}
-		before += shard.partitions[partition].rows
 	}
 	return r
 }
 
 // Split returns readers of consecutive small parts of a partition, for drivers to share out.
-func (s *Spool) Split(partition int) (parts []*Reader) {
-	for pages := s.NewReader(partition).pages; len(pages) > 0; {
+func (s *Spool) Split(partition int) []*Reader { return s.SplitRange(partition, partition+1) }
+
+// SplitRange is Split for the partitions from first up to end.
+func (s *Spool) SplitRange(first, end int) (parts []*Reader) {
+	for pages := s.NewRangeReader(first, end).pages; len(pages) > 0; {
 		n, _ := leading(pages, 2*s.pageBytes)
 		parts, pages = append(parts, &Reader{spool: s, pages: pages[:n]}), pages[n:]
 	}

@@ -26,6 +26,9 @@ const (
 	lockAttempts = 8
 )
 
+// Failed is the condition of a run that cannot be written, or read back as it was written.
+const Failed = "SPILL_FAILED"
+
 // Store is a worker's place for spilled runs. It is safe for concurrent use.
 type Store struct {
 	fs   vfs.FS
@@ -135,9 +138,9 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) writeError(err error) error {
-	return sqlerr.New("SPILL_FAILED", "Cannot write rows to %s: %v. Make room there, or change --home or --memory.", s.root, err)
+	return sqlerr.New(Failed, "Cannot write rows to %s: %v. Make room there, or change --home or --memory.", s.root, err)
 }
 
 func readError(path string, err error) error {
-	return sqlerr.New("SPILL_FAILED", "Cannot read rows back from %s: %v.", path, err)
+	return sqlerr.New(Failed, "Cannot read rows back from %s: %v.", path, err)
 }

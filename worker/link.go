@@ -25,6 +25,8 @@ type link struct {
 type linkedQuery struct {
 	tasks   map[int32]linkedTask
 	running sync.WaitGroup
+	// briefings holds a function that decodes each, once.
+	briefings map[int32]func() (*scheduler.Briefing, error)
 }
 
 type linkedTask struct {
@@ -45,6 +47,7 @@ func (w *Worker) attach(ctx context.Context, client rpc.ClusterClient) error {
 	l.send(&rpc.WorkerMessage{Event: &rpc.WorkerMessage_Registration{
 		Registration: &rpc.Registration{Address: w.address, MemoryBytes: w.Memory(), Threads: int32(w.threads)},
 	}})
+	go l.beat(ctx)
 	for {
 		message, err := stream.Recv()
 		if err != nil {
@@ -95,31 +98,36 @@ func (l *link) task(id *rpc.TaskId) (task linkedTask, ok bool) {
 func (l *link) start(ctx context.Context, order *rpc.StartTask) {
 	query := l.queries[order.Id.GetQuery()]
 	if query == nil {
-		query = &linkedQuery{tasks: map[int32]linkedTask{}}
+		query = &linkedQuery{tasks: map[int32]linkedTask{}, briefings: map[int32]func() (*scheduler.Briefing, error){}}
 		l.queries[order.Id.GetQuery()] = query
 	}
+	if query.briefings[order.Briefing] == nil {
+		query.briefings[order.Briefing] = sync.OnceValues(func() (*scheduler.Briefing, error) { return scheduler.BriefingFrom(order) })
+	}
+	brief := query.briefings[order.Briefing]
 	ctx, cancel := context.WithCancel(ctx)
 	task := linkedTask{cancel, make(chan struct{}, max(1, order.Window))}
 	query.tasks[order.Id.GetTask()] = task
 	query.running.Go(func() {
-		profiles, err := l.run(ctx, order, task)
-		l.send(&rpc.WorkerMessage{Event: &rpc.WorkerMessage_Ended{
-			Ended: &rpc.TaskEnded{Id: order.Id, Failure: rpc.NewFailure(err), Profiles: profiles.Messages()},
-		}})
+		// Nobody waits for a cancelled task, and a stopping worker must not pass its stop off as the task's fault.
+		if outcome, err := l.run(ctx, order, brief, task); ctx.Err() == nil {
+			l.send(&rpc.WorkerMessage{Event: &rpc.WorkerMessage_Ended{Ended: outcome.Message(order.Id, err)}})
+		}
 	})
 }
 
-func (l *link) run(ctx context.Context, order *rpc.StartTask, linked linkedTask) (_ scheduler.Profiles, err error) {
+func (l *link) run(ctx context.Context, order *rpc.StartTask, brief func() (*scheduler.Briefing, error), linked linkedTask,
+) (_ scheduler.Outcome, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a task could not start: %v", cause)
 		}
 	}()
-	task, err := scheduler.TaskFrom(order)
+	briefing, err := brief()
 	if err != nil {
-		return nil, err
+		return scheduler.Outcome{}, err
 	}
-	return l.worker.Run(ctx, task, func(record arrow.RecordBatch) error {
+	return l.worker.Run(ctx, scheduler.TaskFrom(order, briefing), func(record arrow.RecordBatch) error {
 		rows, err := arrowbridge.Marshal(record.Schema(), record)
 		if err != nil {
 			return err

@@ -58,6 +58,8 @@ type Worker struct {
 	peers   shuffle.Peers
 	// attached says that a coordinator has welcomed the worker.
 	attached atomic.Bool
+	// draining is closed when the worker is asked to stop, and emptied gets a token when its last query ends.
+	draining, emptied chan struct{}
 
 	mu      sync.Mutex
 	queries map[scheduler.QueryID]*memory.Budget
@@ -73,6 +75,7 @@ func New(config Config) (*Worker, error) {
 	w := &Worker{
 		log: cmp.Or(config.Log, slog.Default()), threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
 		store: store, address: config.Address, queries: map[scheduler.QueryID]*memory.Budget{},
+		draining: make(chan struct{}), emptied: make(chan struct{}, 1),
 	}
 	w.peers.Credentials = config.Credentials
 	if config.Memory == 0 {
@@ -100,14 +103,18 @@ func (w *Worker) Address() string { return w.address }
 func (w *Worker) Memory() int64 { return w.budget.Limit() }
 
 // Run implements scheduler.Worker.
-func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver scheduler.Deliver) (scheduler.Profiles, error) {
+func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver scheduler.Deliver) (scheduler.Outcome, error) {
 	fragment, budget := task.Fragment, w.queryBudget(task)
 	threads := budget.Threads(w.threads)
 	leave, err := budget.Admit(memory.Applicant{Ctx: ctx, Threads: threads, Await: w.slots.Await})
 	if err != nil {
-		return nil, err
+		return scheduler.Outcome{}, err
 	}
 	defer leave()
+	ports := &exchange.Ports{
+		Query: uint64(task.Query), Task: task.ID, Partitions: fragment.Partitions, Sources: task.Sources, Share: task.Share,
+		Address: w.address, Store: &w.outputs, Peers: &w.peers,
+	}
 	run := &operators.Task{
 		Ctx: ctx,
 		Query: &expr.Env{
@@ -115,22 +122,18 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 			Partition: task.Partition, Budget: budget,
 		},
 		Partitions: fragment.Tasks, Threads: threads, Slots: w.slots, Store: w.store,
-		Dispatch: w.dispatcher(task),
+		Dispatch: dispatcher(ports),
 	}
 	err = run.Execute(fragment.Root, w.resultWriter(fragment, deliver))
 	if fault, ok := errors.AsType[*operators.PanicError](err); ok {
 		// A server logs at this level by default; the command line, whose user has the error, does not.
 		w.log.Info("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
 	}
-	return run.Profiles(), err
+	return scheduler.Outcome{Profiles: run.Profiles(), Sizes: ports.Sizes}, err
 }
 
 // dispatcher adds the two ends of a shuffle to the operators that need no other task.
-func (w *Worker) dispatcher(task *scheduler.Task) func(*operators.Context, plan.Node, operators.Emit) error {
-	ports := &exchange.Ports{
-		Query: uint64(task.Query), Task: task.ID, Partitions: task.Fragment.Partitions, Sources: task.Sources,
-		Address: w.address, Store: &w.outputs, Peers: &w.peers,
-	}
+func dispatcher(ports *exchange.Ports) func(*operators.Context, plan.Node, operators.Emit) error {
 	return func(op *operators.Context, node plan.Node, emit operators.Emit) error {
 		switch node := node.(type) {
 		case *plan.Exchange:
@@ -177,5 +180,9 @@ func (w *Worker) Release(query scheduler.QueryID) {
 	}
 	if len(w.queries) == 0 {
 		w.idle.Reset(idleDelay)
+		select {
+		case w.emptied <- struct{}{}:
+		default:
+		}
 	}
 }

@@ -103,6 +103,9 @@ func TestClusterOfProcesses(t *testing.T) {
 	client.send(t, query+"SELECT id FROM range(1000000000000000);")
 	client.await(t, "^1234$")
 	client.await(t, "^id$")
+	// Once rows of both tasks are out, neither can be tried again.
+	client.await(t, `^\d{15}$`)
+	client.await(t, `^\d{1,14}$`)
 	_ = workers[0].Process.Kill()
 	client.await(t, "WORKER_LOST")
 	client.send(t, query)

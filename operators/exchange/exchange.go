@@ -2,7 +2,6 @@
 package exchange
 
 import (
-	"context"
 	"errors"
 	"io"
 
@@ -28,6 +27,9 @@ type Ports struct {
 	// Partitions is the number of parts in the task's output.
 	Partitions int
 	Sources    []shuffle.Source
+	Share      shuffle.Share
+	// Sizes is set by Send, to those of the output.
+	Sizes []int64
 
 	// Address is this worker's. Sources that have it are read from Store, and the others through Peers.
 	Address string
@@ -43,6 +45,7 @@ func (p *Ports) Send(op *operators.Context, node *plan.Exchange) error {
 		output.Close()
 		return err
 	}
+	p.Sizes = shuffle.Sizes(output)
 	p.Store.Keep(p.Query, p.Task, output)
 	return nil
 }
@@ -75,37 +78,40 @@ func fill(op *operators.Context, node *plan.Exchange, output *spill.Spool) error
 // Receive runs a plan.Receive. Each driver reads one thing at a time, so a
 // task has no more streams open than it has threads.
 func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operators.Emit) error {
-	switch {
-	case node.Kind == plan.HashExchange:
-		return p.receive(op, node, op.Env.Partition, emit)
-	case node.Kind == plan.GatherExchange && op.Env.Partition != 0:
-		return nil
-	}
-	for partition := range node.Partitions {
-		if err := p.receive(op, node, partition, emit); err != nil {
-			return err
+	first, end, piece, pieces := 0, node.Partitions, 0, 1
+	switch node.Kind {
+	case plan.HashExchange:
+		if first, end = p.Share.First, p.Share.End; p.Share.Pieces > 0 && p.Share.Divided == node.Stage {
+			piece, pieces = p.Share.Piece, p.Share.Pieces
+		}
+	case plan.KeepExchange:
+		piece, pieces = op.Env.Partition, op.Partitions
+	case plan.GatherExchange:
+		if op.Env.Partition != 0 {
+			return nil
 		}
 	}
-	return nil
-}
-
-func (p *Ports) receive(op *operators.Context, node *plan.Receive, partition int, emit operators.Emit) error {
-	ctx, cancel := context.WithCancel(op.Ctx)
-	defer cancel()
-	var local []*spill.Reader
+	var local []keptRows
 	var remote []*shuffle.Fetch
 	for _, source := range p.Sources {
-		switch {
-		case source.Stage != node.Stage:
+		if source.Stage != node.Stage {
+			continue
+		}
+		switch source = source.Piece(piece, pieces); {
+		case len(source.Tasks) == 0:
 		case source.Address != p.Address:
-			remote = append(remote, p.Peers.Fetch(ctx, op.Budget, p.Query, source, partition))
+			fetch := p.Peers.Fetch(op.Ctx, op.Budget, p.Query, source, first, end)
+			defer fetch.Close()
+			remote = append(remote, fetch)
 		default:
 			outputs, err := p.Store.Outputs(p.Query, source.Tasks)
 			if err != nil {
 				return err
 			}
-			for _, output := range outputs {
-				local = append(local, output.Split(partition)...)
+			for i, output := range outputs {
+				for _, reader := range output.SplitRange(first, end) {
+					local = append(local, keptRows{source.Tasks[i], reader})
+				}
 			}
 		}
 	}
@@ -113,11 +119,29 @@ func (p *Ports) receive(op *operators.Context, node *plan.Receive, partition int
 	return op.Parallel(len(local)+len(remote)*op.Threads, func(d *operators.Driver, item int) error {
 		give := func(b *vector.Batch) error { return op.EmitAll(d, b.Project(node.Ordinals), emit) }
 		if item < len(local) {
-			return local[item].Each(d.Arena, give)
+			return local[item].each(d.Arena, give)
 		}
 		// Tasks start at different workers, so as not to crowd one.
 		return drain(op, d, remote[((item-len(local))/op.Threads+op.Env.Partition)%len(remote)], sent, give)
 	})
+}
+
+// keptRows is some output of a task of this worker.
+type keptRows struct {
+	task   int32
+	reader *spill.Reader
+}
+
+// each tells the faults of that task's output from those of give.
+func (k keptRows) each(a *vector.Arena, give func(*vector.Batch) error) (given error) {
+	err := k.reader.Each(a, func(b *vector.Batch) error {
+		given = give(b)
+		return given
+	})
+	if err != nil && given == nil {
+		return shuffle.Blame(k.task, err)
+	}
+	return err
 }
 
 func drain(op *operators.Context, d *operators.Driver, fetch *shuffle.Fetch, columns []types.Type, give func(*vector.Batch) error) error {

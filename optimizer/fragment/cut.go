@@ -7,6 +7,13 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 )
 
+const (
+	// A hash exchange makes more partitions than there are tasks, so that these can be given equal shares.
+	partitionsPerTask = 4
+	// MaxMeasured is the most partitions whose sizes a task reports. It bounds the metadata of a shuffle.
+	MaxMeasured = 256
+)
+
 // cutter copies a plan into stages. The plan itself stays whole, for EXPLAIN.
 type cutter struct {
 	*distributor
@@ -32,7 +39,7 @@ func (c *cutter) stageOf(exchange *plan.Exchange) int {
 		stage, root := c.addStage(exchange.Input, c.tasks[exchange]), *exchange
 		root.Input, stage.Root = stage.Root, &root
 		if exchange.Kind == plan.HashExchange {
-			stage.Partitions = c.width
+			stage.Partitions = c.width * max(1, min(partitionsPerTask, MaxMeasured/c.width))
 		}
 		c.numbers[exchange] = len(c.stages) - 1
 	}

@@ -63,7 +63,7 @@ func WorkerCommand() *cobra.Command {
 		defer func() { err = errors.Join(err, w.Close()) }()
 		s.memoryInUse = w.Budget().Used
 		defer s.serveHealth(w.Attached)()
-		return w.Serve(ctx, s.listener, *coordinators)
+		return w.Serve(w.DrainAfter(ctx), s.listener, *coordinators)
 	})
 	return command
 }
