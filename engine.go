@@ -51,6 +51,7 @@ type Engine struct {
 	// openSession starts a session that lasts as long as its context.
 	openSession func(lifetime context.Context) (executor, error)
 	release     func() error
+	cluster     *Cluster
 
 	lifetime context.Context
 	end      context.CancelCauseFunc

@@ -40,8 +40,9 @@ func (a *answer) send(budget *memory.Budget, encoding Encoding, sink Sink) error
 		return err
 	}
 	arena, batch := vector.NewArena(budget), &vector.Batch{Len: len(a.rows)}
-	for c, field := range a.fields {
-		if encoding != Typed {
+	for _, f := range forms(header.Columns, encoding) {
+		c, field := f.column, a.fields[f.column]
+		if f.encoding != Typed {
 			field.Type = types.String
 		}
 		values := make([]vector.Value, len(a.rows))

@@ -28,17 +28,22 @@ func (s *statement) set(n *ast.Set) (*answer, error) {
 		value, err := s.env.Settings.Get(n.Key)
 		return listing.add(n.Key, value), err
 	}
-	return listing.add(n.Key, n.Value), s.session.change(func(next *state) error {
-		notice, err := next.settings.Set(n.Key, n.Value)
-		if notice != "" {
-			listing.notices = []string{notice}
-		}
-		if err != nil {
+	notice, err := s.session.set(n.Key, n.Value)
+	if notice != "" {
+		listing.notices = []string{notice}
+	}
+	return listing.add(n.Key, n.Value), err
+}
+
+func (s *Session) set(key, value string) (notice string, err error) {
+	err = s.change(func(next *state) (err error) {
+		if notice, err = next.settings.Set(key, value); err != nil {
 			return err
 		}
 		_, err = calendar.LoadZone(next.settings.TimeZone)
 		return cmp.Or(err, optimizer.CheckPassNames(next.settings.DisabledPasses))
 	})
+	return notice, err
 }
 
 func (s *statement) setTimeZone(n *ast.SetTimeZone) (*answer, error) {

@@ -1,5 +1,5 @@
 // Package coordinator holds sessions, plans their statements and has the
-// scheduler run them. Serve offers that to clients and workers over gRPC.
+// scheduler run them. Register offers that to clients and workers over gRPC.
 package coordinator
 
 import (
@@ -12,7 +12,6 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/memory"
-	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/storage"
 )
@@ -23,8 +22,6 @@ type Config struct {
 	Data string
 	// Roots are further folders whose files SQL may reach by path.
 	Roots []string
-	// Credentials close the coordinator to callers without a token. It listens and dials with them.
-	Credentials *rpc.Credentials
 	// AnyPath lets SQL read files outside Data. It is for SQL from this process's own user.
 	AnyPath bool
 	// Catalog keeps tables, workloads and the like. If it is nil, they last as long as the coordinator.
@@ -37,8 +34,6 @@ type Config struct {
 // Coordinator is safe for concurrent use.
 type Coordinator struct {
 	Scheduler *scheduler.Scheduler
-
-	credentials *rpc.Credentials
 
 	entries catalog.Store
 	tables  catalog.Resolver
@@ -55,7 +50,6 @@ func New(config Config) (*Coordinator, error) {
 	}
 	c := &Coordinator{
 		Scheduler: scheduler.New(), tables: storage.NewConfinedDirectory(config.Data, config.Roots...), log: cmp.Or(config.Log, slog.Default()),
-		credentials: config.Credentials,
 	}
 	if c.entries = config.Catalog; c.entries == nil {
 		c.entries = new(catalog.MemoryStore)

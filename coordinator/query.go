@@ -42,7 +42,7 @@ func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encodin
 	if p.report, err = optimizer.Optimize(p.query, &env, storage.NewStatistics(env.Budget)); err != nil {
 		return p, err
 	}
-	if err := encode(p.query, &env, encoding); err != nil {
+	if err := encode(p.query, &env, encoding, p.header.Columns); err != nil {
 		return p, err
 	}
 	width := p.crew.Size()
@@ -54,24 +54,29 @@ func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encodin
 }
 
 // encode ends q with the casts that an encoding asks for, so that the workers make them.
-func encode(q *plan.Query, env *expr.Env, encoding Encoding) (err error) {
+func encode(q *plan.Query, env *expr.Env, encoding Encoding, described []Column) (err error) {
 	if encoding == Typed {
 		return nil
 	}
 	binder, project := expr.NewBinder(env), &plan.Project{Unary: plan.Over(q.Root)}
-	for _, column := range q.Root.Columns() {
+	columns, names := q.Root.Columns(), []string(nil)
+	for _, f := range forms(described, encoding) {
+		column := columns[f.column]
 		binding := plan.Binding{Column: q.NewColumn(column.Name, types.String)}
-		if encoding == TextWithJSON && column.Type.IsNested() {
-			binding.Expr, err = binder.Call("to_json", column.Ref())
-		} else {
+		switch f.encoding {
+		case Typed:
+			binding.Column.Type, binding.Expr = column.Type, column.Ref()
+		case Text:
 			binding.Expr, err = binder.Cast(column.Ref(), types.String)
+		default:
+			binding.Expr, err = binder.Call("to_json", column.Ref())
 		}
 		if err != nil {
 			return err
 		}
-		project.Bindings = append(project.Bindings, binding)
+		project.Bindings, names = append(project.Bindings, binding), append(names, q.Names[f.column])
 	}
-	q.Root = project
+	q.Root, q.Names = project, names
 	return nil
 }
 

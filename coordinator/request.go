@@ -16,6 +16,8 @@ type Request struct {
 	Start      sqlerr.Pos
 	Parameters []Parameter
 	Encoding   Encoding
+	// ID, if not empty, is shared by the request's repeats, of which only one changes a Ledger.
+	ID string
 }
 
 // Encoding says in what form a result's cells come.
@@ -26,6 +28,7 @@ const (
 	Typed        Encoding = iota // in their own types
 	Text                         // as CAST(cell AS STRING)
 	TextWithJSON                 // as Text, but nested values as to_json(cell)
+	Every                        // in all of those side by side, for Narrow to pick from
 )
 
 // Parameter is the value CAST(Value AS Type), for the marker :Name or else the next ?.
@@ -78,12 +81,17 @@ type Column struct {
 }
 
 func newHeader(fields []types.Field, encoding Encoding) Header {
-	columns, encoded := make([]Column, len(fields)), make([]types.Field, len(fields))
-	for i, field := range fields {
-		columns[i], encoded[i] = Column{field.Name, field.Type.String()}, field
-		if encoding != Typed {
-			encoded[i].Type = types.String
+	columns := make([]Column, 0, len(fields))
+	for _, field := range fields {
+		columns = append(columns, Column{field.Name, field.Type.String()})
+	}
+	var encoded []types.Field
+	for _, f := range forms(columns, encoding) {
+		field := fields[f.column]
+		if f.encoding != Typed {
+			field.Type = types.String
 		}
+		encoded = append(encoded, field)
 	}
 	return Header{Columns: columns, Schema: arrowbridge.Schema(encoded)}
 }

@@ -33,18 +33,22 @@ type Session struct {
 type state struct {
 	settings settings.Settings
 	views    map[string]*analyzer.View
+	// sources are the requests that made the views.
+	sources  map[string]Request
+	revision uint64
 }
 
 // NewSession returns a session with default settings. It needs no closing.
 func (c *Coordinator) NewSession() *Session {
-	return &Session{coordinator: c, state: state{settings.Default(), map[string]*analyzer.View{}}}
+	return &Session{coordinator: c, state: state{settings: settings.Default(), views: map[string]*analyzer.View{}, sources: map[string]Request{}}}
 }
 
 // change applies edit to a copy of the state, which takes effect unless edit fails.
 func (s *Session) change(edit func(next *state) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next := state{s.state.settings, maps.Clone(s.state.views)}
+	next := s.state
+	next.views, next.sources, next.revision = maps.Clone(next.views), maps.Clone(next.sources), next.revision+1
 	if err := edit(&next); err != nil {
 		return err
 	}
@@ -55,6 +59,7 @@ func (s *Session) change(edit func(next *state) error) error {
 // statement is one run of a Request.
 type statement struct {
 	session *Session
+	request Request
 	started time.Time
 	env     *expr.Env
 	// scope is what names and parameters mean.
@@ -82,6 +87,7 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 	if err != nil {
 		return err
 	}
+	run.request = request
 	parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
 	if err != nil {
 		return err
@@ -89,7 +95,7 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 	if query, ok := parsed.(*ast.Query); ok {
 		return run.query(ctx, query, request.Encoding, sink)
 	}
-	answer, err := run.command(ctx, parsed)
+	answer, err := run.commandOnce(ctx, parsed)
 	if err != nil {
 		return sqlerr.Locate(err, parsed.Pos())
 	}
@@ -154,6 +160,7 @@ func (s *statement) createView(n *ast.CreateView) (*answer, error) {
 		}
 		// Checked against the very views that it joins, a view cannot close a cycle.
 		s.scope.Views = s.session.state.views
+		next.sources[name] = s.request
 		next.views[name], err = analyzer.NewView(n, s.scope)
 		return err
 	})
@@ -166,6 +173,7 @@ func (s *statement) dropView(n *ast.DropView) (*answer, error) {
 			return sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "There is no view `%s`.%s", name, sqlerr.Suggest(name, slices.Collect(maps.Keys(next.views))))
 		}
 		delete(next.views, strings.ToLower(name))
+		delete(next.sources, strings.ToLower(name))
 		return nil
 	})
 }

@@ -3,6 +3,9 @@ package rpc
 import (
 	"strings"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 )
 
@@ -34,3 +37,28 @@ func (p *Place) Pos() sqlerr.Pos { return sqlerr.Pos{Line: p.GetLine(), Column: 
 
 // ValidText makes text that may quote a user's data fit for a protobuf string.
 func ValidText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// Status returns err as a call's error, with a Failure in its details; nil for nil.
+// A lost leader is UNAVAILABLE, whatever the code.
+func Status(code codes.Code, err error) error {
+	failure := NewFailure(err)
+	if failure == nil {
+		return nil
+	}
+	if failure.Condition == LeaderLost {
+		return status.Error(codes.Unavailable, failure.Message)
+	}
+	// Adding details fails only for the code OK.
+	detailed, _ := status.New(code, failure.Err().Error()).WithDetails(failure)
+	return detailed.Err()
+}
+
+// FailureIn undoes Status. It returns nil if err has no Failure.
+func FailureIn(err error) *Failure {
+	for _, detail := range status.Convert(err).Details() {
+		if failure, ok := detail.(*Failure); ok {
+			return failure
+		}
+	}
+	return nil
+}

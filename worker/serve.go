@@ -15,8 +15,8 @@ import (
 // retryDelay is the pause between attempts to reach a coordinator.
 const retryDelay = 100 * time.Millisecond
 
-// Serve offers the worker's output on listener, and runs the tasks of the first
-// of coordinators that answers, until ctx ends. It outlasts a coordinator's restart.
+// Serve offers the worker's output on listener, and runs the tasks of whichever
+// coordinator leads, until ctx ends. Any one of coordinators is enough to find it.
 func (w *Worker) Serve(ctx context.Context, listener net.Listener, coordinators []string) error {
 	server := w.peers.Credentials.NewServer(w.log)
 	rpc.RegisterShuffleServer(server, &w.outputs)
@@ -30,13 +30,15 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener, coordinators 
 func (w *Worker) Attached() bool { return w.attached.Load() }
 
 func (w *Worker) stayAttached(ctx context.Context, coordinators []string) error {
-	connection, err := w.peers.Credentials.Dial(coordinators...)
+	router, err := w.peers.Credentials.NewDirectRouter(coordinators...)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = connection.Close() }()
+	defer func() { _ = router.Close() }()
 	for first := true; ; first = false {
-		cause := status.Convert(w.attach(ctx, rpc.NewClusterClient(connection)))
+		cause := status.Convert(router.Try(ctx, rpc.Patience, func(ctx context.Context, leader *rpc.Route) error {
+			return w.attach(ctx, rpc.NewClusterClient(leader))
+		}))
 		wasAttached := w.attached.Swap(false)
 		switch {
 		case ctx.Err() != nil:

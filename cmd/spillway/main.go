@@ -17,5 +17,6 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newSQLCommand(), newDemoCommand(), newDemoNodeCommand())
 	root.AddCommand(newCredentialsCommand(), newProbeCommand())
+	root.AddCommand(newSubmitCommand(), newResultsCommand(), newJobsCommand(), newCancelCommand(), newStatusCommand(), newMembersCommand())
 	return root
 }

@@ -114,8 +114,9 @@ func TestClusterOfProcesses(t *testing.T) {
 	_ = coordinator.Process.Signal(os.Interrupt)
 	coordinator.expectExit(t, 0)
 	client.send(t, query)
-	client.await(t, "CONNECTION_FAILED")
+	start(t, "sql", "--connect", at[1], "-e", query).await(t, "CONNECTION_FAILED")
 	startCoordinator(at[1])
+	client.await(t, "^1234$")
 	workers[1].await(t, "msg=registered")
 	start(t, "sql", "--connect", at[1], "--format=csv", "-e", query).await(t, "^1234$")
 }

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/spf13/cobra"
 
 	"github.com/spillway-sql/spillway/cmd/internal/program"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
@@ -22,6 +24,28 @@ const (
 	excerptRadius = 60
 	byteOrderMark = "\uFEFF"
 )
+
+// scriptSource is the flags -e and -f.
+type scriptSource struct{ text, file string }
+
+func (s *scriptSource) declare(command *cobra.Command) {
+	command.Flags().StringVarP(&s.text, "execute", "e", "", "`SQL` to run: statements separated by semicolons")
+	command.Flags().StringVarP(&s.file, "file", "f", "", "`FILE` of statements to run")
+	command.MarkFlagsMutuallyExclusive("execute", "file")
+}
+
+// open returns the script that the flags give, or else standard input.
+func (s *scriptSource) open(command *cobra.Command) (script io.Reader, closeScript func(), err error) {
+	switch {
+	case command.Flags().Changed("execute") || s.text != "" && !command.Flags().Changed("file"):
+		s.file = ""
+		return strings.NewReader(s.text), func() {}, nil
+	case s.file != "":
+		file, err := os.Open(s.file)
+		return file, func() { _ = file.Close() }, err
+	}
+	return command.InOrStdin(), func() {}, nil
+}
 
 // statements yields each statement of script as soon as its semicolon has been read.
 func statements(ctx context.Context, script io.Reader) iter.Seq2[parser.Piece, error] {

@@ -20,11 +20,12 @@ import (
 )
 
 type sqlOptions struct {
-	text, file, format string
-	credentials        string
-	connect            []string
-	keepGoing          bool
-	embedded           spillway.Config
+	scriptSource
+	format      string
+	credentials string
+	connect     []string
+	keepGoing   bool
+	embedded    spillway.Config
 }
 
 func newSQLCommand() *cobra.Command {
@@ -38,17 +39,15 @@ func newSQLCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	flags := command.Flags()
-	flags.StringVarP(&options.text, "execute", "e", "", "`SQL` to run: statements separated by semicolons")
-	flags.StringVarP(&options.file, "file", "f", "", "`FILE` of statements to run")
+	options.declare(command)
 	flags.StringVar(&options.format, "format", "table", "output `FORMAT`: "+strings.Join(format.Names(), ", "))
-	flags.StringSliceVar(&options.connect, "connect", nil, "run on the cluster whose coordinator is at `ADDR`[,ADDR…], not embedded")
+	flags.StringSliceVar(&options.connect, "connect", nil, "run on the cluster whose coordinators are at `ADDR`[,ADDR…], not embedded")
 	flags.BoolVar(&options.keepGoing, "keep-going", false, "go on after a statement fails")
 	program.CredentialsFlag(flags, &options.credentials)
 	program.DataFlag(flags, &options.embedded.Data)
 	program.HomeFlag(flags, &options.embedded.Home)
 	program.LimitFlags(flags, &options.embedded.Memory, &options.embedded.Threads)
 	newLog := program.LogFlag(flags, slog.LevelWarn)
-	command.MarkFlagsMutuallyExclusive("execute", "file")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		options.embedded.Log = newLog(command.ErrOrStderr())
 		return runSQL(command, options)
@@ -61,18 +60,11 @@ func runSQL(command *cobra.Command, options sqlOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	script := command.InOrStdin()
-	switch {
-	case command.Flags().Changed("execute") || options.text != "" && !command.Flags().Changed("file"):
-		script, options.file = strings.NewReader(options.text), ""
-	case options.file != "":
-		file, err := os.Open(options.file)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		script = file
+	script, closeScript, err := options.open(command)
+	if err != nil {
+		return err
 	}
+	defer closeScript()
 	engine, err := openEngine(command, options)
 	if err != nil {
 		return err

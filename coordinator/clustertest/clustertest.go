@@ -9,15 +9,23 @@ import (
 	"net"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/coordinator/jobs"
+	"github.com/spillway-sql/spillway/coordinator/server"
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/worker"
 )
 
 // Config describes a cluster.
 type Config struct {
-	Workers int
+	// Coordinators is 1 by default.
+	Coordinators int
+	Workers      int
+	Jobs         jobs.Limits
+	// ElectionTimeout is the product's by default.
+	ElectionTimeout time.Duration
 	// Data is the coordinator's --data.
 	Data string
 	// Memory and Threads are each worker's; by default 256 MiB and 2.
@@ -27,12 +35,14 @@ type Config struct {
 	Log *slog.Logger
 }
 
-// Cluster is a coordinator and its workers.
+// Cluster is coordinators and their workers.
 type Cluster struct {
-	// Address is the coordinator's, for spillway.Connect.
-	Address string
-	Workers []Worker
-	// StopCoordinator cuts the coordinator's connections.
+	// Addresses are the coordinators', for spillway.Connect, and Address is the first.
+	Addresses    []string
+	Address      string
+	Coordinators []*Coordinator
+	Workers      []Worker
+	// StopCoordinator cuts the first coordinator's connections.
 	StopCoordinator func()
 }
 
@@ -47,11 +57,10 @@ type Worker struct {
 func Start(t testing.TB, config Config) *Cluster {
 	t.Helper()
 	log := cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	c, err := coordinator.New(coordinator.Config{Data: config.Data, Log: log})
-	check(t, err)
-	listener := listen(t)
-	cluster := &Cluster{Address: listener.Addr().String()}
-	cluster.StopCoordinator = serve(t, func(ctx context.Context) error { return c.Serve(ctx, listener) })
+	cluster := &Cluster{}
+	cluster.found(t, cmp.Or(config.Coordinators, 1), server.Config{
+		Config: coordinator.Config{Data: config.Data, Log: log}, Jobs: config.Jobs, ElectionTimeout: config.ElectionTimeout,
+	})
 	home := t.TempDir()
 	for range config.Workers {
 		listener := listen(t)
@@ -61,10 +70,10 @@ func Start(t testing.TB, config Config) *Cluster {
 		})
 		check(t, err)
 		t.Cleanup(func() { check(t, w.Close()) })
-		stop := serve(t, func(ctx context.Context) error { return w.Serve(ctx, listener, []string{cluster.Address}) })
+		stop := serve(t, func(ctx context.Context) error { return w.Serve(ctx, listener, cluster.Addresses) })
 		cluster.Workers = append(cluster.Workers, Worker{w, stop})
 	}
-	_, err = c.Scheduler.Crew(t.Context(), config.Workers)
+	_, err := cluster.Leader(t).Scheduler.Crew(t.Context(), config.Workers)
 	check(t, err)
 	return cluster
 }

@@ -11,48 +11,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/spillway-sql/spillway/cmd/internal/program"
-	"github.com/spillway-sql/spillway/coordinator"
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/worker"
 )
 
 const (
-	coordinatorAddress = "127.0.0.1:7450"
+	// CoordinatorAddress is where a coordinator listens by default.
+	CoordinatorAddress = "127.0.0.1:7450"
 	coordinatorHTTP    = "127.0.0.1:7451"
 	// anyPort lets several workers start on one machine without flags.
 	anyPort = "127.0.0.1:0"
 )
 
-// CoordinatorCommand returns the command `coordinator`.
-func CoordinatorCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "coordinator", Short: "Plan clients' SQL, and run it on the workers that register",
-		Example: "  coordinator --data ./tables", Args: cobra.NoArgs,
-	}
-	var config coordinator.Config
-	program.DataFlag(command.Flags(), &config.Data)
-	command.Flags().StringSliceVar(&config.Roots, "allow", nil, "`DIR`[,DIR…] besides --data whose files SQL may reach")
-	addServer(command, coordinatorAddress, coordinatorHTTP, func(ctx context.Context, s *server) error {
-		config.Log, config.Credentials = s.log, s.credentials
-		c, err := coordinator.New(config)
-		if err != nil {
-			return err
-		}
-		defer s.serveHealth(func() bool { return c.Scheduler.Workers() > 0 })()
-		return c.Serve(ctx, s.listener)
-	})
-	return command
-}
-
 // WorkerCommand returns the command `worker`.
 func WorkerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "worker", Short: "Run a coordinator's tasks inside a memory budget",
-		Example: "  worker --coordinator " + coordinatorAddress + " --memory 4g", Args: cobra.NoArgs,
+		Example: "  worker --coordinator " + CoordinatorAddress + " --memory 4g", Args: cobra.NoArgs,
 	}
 	var config worker.Config
 	program.LimitFlags(command.Flags(), &config.Memory, &config.Threads)
-	coordinators := command.Flags().StringSlice("coordinator", []string{coordinatorAddress}, "the coordinator's `ADDR`[,ADDR…]")
+	coordinators := command.Flags().StringSlice("coordinator", []string{CoordinatorAddress}, "the coordinators' `ADDR`[,ADDR…]")
 	addServer(command, anyPort, anyPort, func(ctx context.Context, s *server) (err error) {
 		config.Home, config.Address, config.Log = s.home, s.advertise, s.log
 		config.Credentials = s.credentials

@@ -1,0 +1,118 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	"github.com/spillway-sql/spillway/coordinator/consensus"
+	"github.com/spillway-sql/spillway/rpc"
+)
+
+const (
+	// forwardedKey marks a call that a follower has passed on, and that must not go round again.
+	forwardedKey = "spillway-forwarded"
+	// electionPatience is how long a call waits for a leader.
+	electionPatience = 3 * time.Second
+)
+
+// isLocal reports whether every coordinator answers a method itself.
+func isLocal(method string) bool {
+	return strings.HasPrefix(method, "/grpc.") || method == rpc.Raft_Tunnel_FullMethodName || method == rpc.Election_Watch_FullMethodName
+}
+
+// route calls here if this server leads, and otherwise there. Either's context ends when the leader changes.
+func (s *Server) route(ctx context.Context, here func(context.Context) error, there func(context.Context, *grpc.ClientConn) error) (err error) {
+	view := s.Node.View()
+	if !view.Leading {
+		forwarded := len(metadata.ValueFromIncomingContext(ctx, forwardedKey)) > 0
+		patience, cancel := context.WithTimeout(ctx, electionPatience)
+		defer cancel()
+		if view, err = s.Node.Await(patience, func(v *consensus.View) bool { return v.Leading || v.Leader != "" && !forwarded }); err != nil {
+			return status.Error(codes.Unavailable, "the coordinator knows of no leader")
+		}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(view.Context, func() { cancel(consensus.ErrNotLeader) })()
+	if view.Leading {
+		err = here(ctx)
+	} else if leader, dialErr := s.peers.To(view.Leader); dialErr != nil {
+		err = dialErr
+	} else {
+		err = there(metadata.AppendToOutgoingContext(ctx, forwardedKey, s.address), leader)
+	}
+	if err != nil && view.Context.Err() != nil {
+		return rpc.ErrLeaderChanged
+	}
+	return err
+}
+
+func (s *Server) routeUnary(ctx context.Context, request any, call *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+	if isLocal(call.FullMethod) {
+		return handle(ctx, request)
+	}
+	err = s.route(ctx, func(ctx context.Context) (err error) {
+		response, err = handle(ctx, request)
+		return err
+	}, func(ctx context.Context, leader *grpc.ClientConn) error {
+		var frame rpc.Frame
+		err := leader.Invoke(ctx, call.FullMethod, request, &frame)
+		response = frame
+		return err
+	})
+	return response, err
+}
+
+func (s *Server) routeStream(service any, stream grpc.ServerStream, call *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+	if isLocal(call.FullMethod) {
+		return handle(service, stream)
+	}
+	return s.route(stream.Context(), func(ctx context.Context) error {
+		return handle(service, boundStream{stream, ctx})
+	}, func(ctx context.Context, leader *grpc.ClientConn) error {
+		if call.IsClientStream {
+			return status.Error(codes.Unavailable, "this call must go to the leader itself")
+		}
+		return forward(ctx, stream, leader, call.FullMethod)
+	})
+}
+
+type boundStream struct {
+	grpc.ServerStream
+	ctx context.Context
+}
+
+func (s boundStream) Context() context.Context { return s.ctx }
+
+// forward passes one request on and its responses back, unread. It succeeds only if the leader's call does.
+func forward(ctx context.Context, client grpc.ServerStream, leader *grpc.ClientConn, method string) error {
+	var frame rpc.Frame
+	if err := client.RecvMsg(&frame); err != nil {
+		return err
+	}
+	onward, err := leader.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, method)
+	if err != nil {
+		return err
+	}
+	if err := onward.SendMsg(frame); err != nil {
+		return err
+	}
+	for {
+		if err := onward.RecvMsg(&frame); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := client.SendMsg(frame); err != nil {
+			return err
+		}
+	}
+}
