@@ -91,6 +91,7 @@ func TestClusterGivesTheEmbeddedAnswers(t *testing.T) {
 	}
 	for _, setting := range []string{
 		"planner=cost", "planner=original", "spark.sql.autoBroadcastJoinThreshold=-1", "spark.sql.shuffle.partitions=7",
+		"spark.sql.autoBroadcastJoinThreshold=200", "spark.sql.autoBroadcastJoinThreshold=1500",
 		"debug.force_join=broadcast", "debug.force_join=merge", "debug.force_spill=true",
 	} {
 		t.Run(setting, func(t *testing.T) {

@@ -49,7 +49,7 @@ func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encodin
 	if width > 1 {
 		width = cmp.Or(env.Settings.ShufflePartitions, width)
 	}
-	p.stages = fragment.Split(p.query, &env, width)
+	p.stages, p.crew.Replanner = fragment.Split(p.query, &env, width)
 	return p, nil
 }
 

@@ -3,6 +3,8 @@ package scheduler
 import (
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/spillway-sql/spillway/optimizer/fragment"
 	"github.com/spillway-sql/spillway/shuffle"
 )
@@ -69,7 +71,7 @@ func (r *run) shareOut(s *stage) (shares []shuffle.Share) {
 	for !freedom.MayShrink && len(shares) < tasks {
 		shares = append(shares, shuffle.Share{})
 	}
-	note := fmt.Sprintf("read %d partitions in %d tasks", len(sizes), len(shares))
+	note := fmt.Sprintf("read %d partitions in %s", len(sizes), english.Plural(len(shares), "task", ""))
 	if skewed > 0 {
 		note += fmt.Sprintf(", splitting %d skewed", skewed)
 	}

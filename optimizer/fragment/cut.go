@@ -1,7 +1,6 @@
 package fragment
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/spillway-sql/spillway/plan"
@@ -17,33 +16,55 @@ const (
 // cutter copies a plan into stages. The plan itself stays whole, for EXPLAIN.
 type cutter struct {
 	*distributor
-	template plan.Fragment
-	stages   []*plan.Fragment
-	numbers  map[*plan.Exchange]int
+	// cut marks the exchanges, by ID, whose stages this split has made.
+	cut map[int]bool
 	// applied holds each key filter that a stage has kept, by the ID of its scan.
 	applied map[int][]plan.KeyFilter
 }
 
-func (c *cutter) addStage(root plan.Node, tasks int) *plan.Fragment {
+func (c *cutter) newStage(root plan.Node, tasks int) *plan.Fragment {
 	stage := c.template
 	stage.Tasks = tasks
 	stage.Root = c.copyInto(&stage, root)
 	c.connectFilters(&stage)
-	c.stages = append(c.stages, &stage)
 	return &stage
+}
+
+// number puts stage in the place of the exchange with the given ID.
+func (c *cutter) number(id int, stage *plan.Fragment) {
+	if _, ok := c.numbers[id]; !ok {
+		c.numbers[id], c.stages = len(c.stages), append(c.stages, nil)
+	}
+	c.stages[c.numbers[id]], c.cut[id] = stage, true
 }
 
 // stageOf returns the number of the stage that ends in exchange.
 func (c *cutter) stageOf(exchange *plan.Exchange) int {
-	if _, ok := c.numbers[exchange]; !ok {
-		stage, root := c.addStage(exchange.Input, c.tasks[exchange]), *exchange
-		root.Input, stage.Root = stage.Root, &root
-		if exchange.Kind == plan.HashExchange {
-			stage.Partitions = c.width * max(1, min(partitionsPerTask, MaxMeasured/c.width))
-		}
-		c.numbers[exchange] = len(c.stages) - 1
+	if c.cut[exchange.ID] {
+		return c.numbers[exchange.ID]
 	}
-	return c.numbers[exchange]
+	sending := c.sendings[exchange]
+	stage, root := c.newStage(exchange.Input, sending.tasks), *exchange
+	root.Input, stage.Root = stage.Root, &root
+	if exchange.Kind == plan.HashExchange {
+		stage.Partitions = c.width * max(1, min(partitionsPerTask, MaxMeasured/c.width))
+	}
+	if sending.after != nil {
+		c.await(stage, sending.after)
+	}
+	if c.number(exchange.ID, stage); sending.build != nil {
+		c.builds[c.numbers[exchange.ID]] = *sending.build
+	}
+	return c.numbers[exchange.ID]
+}
+
+// await makes the stage that ends in from an input of stage, and returns its number.
+func (c *cutter) await(stage *plan.Fragment, from *plan.Exchange) int {
+	number := c.stageOf(from)
+	if !slices.Contains(stage.Inputs, number) {
+		stage.Inputs = append(stage.Inputs, number)
+	}
+	return number
 }
 
 // copyInto returns the part of n that runs in stage.
@@ -60,16 +81,7 @@ func (c *cutter) copyInto(stage *plan.Fragment, n plan.Node) plan.Node {
 			return c.copyInto(stage, n.Input)
 		}
 	}
-	copied := reflect.New(reflect.TypeOf(n).Elem())
-	copied.Elem().Set(reflect.ValueOf(n).Elem())
-	n = copied.Interface().(plan.Node)
-	if union, ok := n.(*plan.Union); ok {
-		union.Arms = slices.Clone(union.Arms)
-	}
-	for _, input := range n.Inputs() {
-		*input = c.copyInto(stage, *input)
-	}
-	return n
+	return copyNode(n, func(input plan.Node) plan.Node { return c.copyInto(stage, input) })
 }
 
 func (c *cutter) receiveAll(stage *plan.Fragment, from *plan.Exchange) *plan.Receive {
@@ -78,12 +90,9 @@ func (c *cutter) receiveAll(stage *plan.Fragment, from *plan.Exchange) *plan.Rec
 }
 
 func (c *cutter) receive(stage *plan.Fragment, from *plan.Exchange, leaf plan.Leaf, ordinals []int) *plan.Receive {
-	number := c.stageOf(from)
-	if !slices.Contains(stage.Inputs, number) {
-		stage.Inputs = append(stage.Inputs, number)
-	}
+	number := c.await(stage, from)
 	return &plan.Receive{
-		Leaf: leaf, Stage: number, Kind: from.Kind, Partitions: c.stages[number].Partitions,
+		Leaf: leaf, Stage: number, Kind: c.sendings[from].readAs, Partitions: c.stages[number].Partitions,
 		Sent: from.Columns(), Ordinals: ordinals,
 	}
 }

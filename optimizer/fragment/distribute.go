@@ -1,5 +1,3 @@
-// Package fragment makes an optimized plan fit for several workers: it adds
-// exchanges wherever rows must meet, and cuts the plan at them into stages.
 package fragment
 
 import (
@@ -10,52 +8,30 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 )
 
-// broadcastsPerBudget keeps a broadcast to what a small worker can hold beside other builds.
-const broadcastsPerBudget = 8
+// firstPass is the role of a node that does some of its parent's work in every task.
+const firstPass = "first pass"
 
-// Split adds exchanges to q for parallel stages of width tasks, renumbers its
-// nodes and returns its stages, each after those that it reads. The last gives
-// the result. With a width of 1 there is only that one, and q is not changed.
-// A worker is taken to have env.Budget.Limit() bytes.
-func Split(q *plan.Query, env *expr.Env, width int) []*plan.Fragment {
-	template := plan.Fragment{Tasks: 1, Partitions: 1, Settings: env.Settings, Now: env.Now, Seed: env.Seed}
-	if width == 1 {
-		template.Root, template.Names = q.Root, q.Names
-		return []*plan.Fragment{&template}
-	}
-	d := &distributor{
-		query: q, width: width, broadcastBytes: float64(min(env.Settings.BroadcastThreshold, env.Budget.Limit()/broadcastsPerBudget)),
-		offered: map[int]offeredFilter{},
-		tasks:   map[*plan.Exchange]int{}, shared: map[int]sharedRows{}, local: map[int]bool{},
-	}
-	root := d.distribute(&q.Root)
-	last := 0
-	plan.Walk(q.Root, func(n plan.Node) {
-		last++
-		n.Info().ID = last
-	})
-	c := &cutter{distributor: d, template: template, numbers: map[*plan.Exchange]int{}, applied: map[int][]plan.KeyFilter{}}
-	c.addStage(q.Root, d.taskCount(root)).Names = q.Names
-	plan.Walk(q.Root, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
-			scan.KeyFilters = c.applied[scan.ID] // EXPLAIN shows no others.
-		}
-	})
-	return c.stages
-}
-
+// distributor adds the exchanges of one split.
 type distributor struct {
-	query          *plan.Query
-	width          int
-	broadcastBytes float64
+	*Splitter
 	// offered holds the runtime filters that other stages can make for themselves, by ID.
-	offered map[int]offeredFilter
-	// tasks is the number of tasks in the stage below each exchange.
-	tasks map[*plan.Exchange]int
+	offered  map[int]offeredFilter
+	sendings map[*plan.Exchange]*sending
 	// shared holds the With definitions that became stages.
 	shared map[int]sharedRows
 	// local marks the With and Recursive nodes whose readers must stay in their task.
 	local map[int]bool
+}
+
+// sending is how the stage below an exchange runs, and is read.
+type sending struct {
+	tasks int
+	// readAs is the exchange's kind, unless the plan has changed since the rows were sent.
+	readAs plan.ExchangeKind
+	// build, if not nil, says that the size of the rows may change their join.
+	build *build
+	// after, if not nil, must finish first, since its size may make this exchange needless.
+	after *plan.Exchange
 }
 
 type sharedRows struct {
@@ -103,12 +79,7 @@ func (d *distributor) distribute(place *plan.Node) layout {
 	case *plan.Window:
 		return d.group(&n.Input, d.distribute(&n.Input), n.PartitionBy)
 	case *plan.Join:
-		small := d.size(n.Right) <= d.broadcastBytes
-		joined := d.join(n, small || n.Hinted)
-		if small {
-			d.offerFilters(n)
-		}
-		return joined
+		return d.join(n)
 	case *plan.With:
 		d.share(n)
 		return d.distribute(&n.Input)
@@ -151,7 +122,7 @@ func (d *distributor) readsLocal(n plan.Node) (found bool) {
 // exchange puts an exchange above the node at place, whose layout is from.
 func (d *distributor) exchange(place *plan.Node, from layout, kind plan.ExchangeKind, keys []*expr.Expr) *plan.Exchange {
 	exchange := &plan.Exchange{Unary: above(*place), Kind: kind, Keys: keys}
-	d.tasks[exchange], *place = d.taskCount(from), exchange
+	d.sendings[exchange], *place = &sending{tasks: d.taskCount(from), readAs: kind}, d.identify(exchange, kind.String(), keys...)
 	return exchange
 }
 
@@ -166,11 +137,6 @@ func (d *distributor) gather(place *plan.Node, from layout) layout {
 	return single
 }
 
-func (d *distributor) hash(place *plan.Node, from layout, keys []*expr.Expr) layout {
-	d.exchange(place, from, plan.HashExchange, keys)
-	return hashedOn(keys)
-}
-
 // group brings the rows that agree on keys to one task.
 func (d *distributor) group(place *plan.Node, from layout, keys []*expr.Expr) layout {
 	switch {
@@ -179,7 +145,8 @@ func (d *distributor) group(place *plan.Node, from layout, keys []*expr.Expr) la
 	case !hashable(keys):
 		return d.gather(place, from)
 	}
-	return d.hash(place, from, keys)
+	d.exchange(place, from, plan.HashExchange, keys)
+	return hashedOn(keys)
 }
 
 // hashable reports whether an exchange and the operator above it will find the same keys in a row.
@@ -204,7 +171,7 @@ func (d *distributor) union(n *plan.Union) layout {
 func (d *distributor) limit(n *plan.Limit) layout {
 	from := d.distribute(&n.Input)
 	if !from.single && n.Count != plan.NoLimit {
-		n.Input = &plan.Limit{Unary: plan.Over(n.Input), Count: n.Offset + min(n.Count, math.MaxInt64-n.Offset)}
+		n.Input = d.identify(&plan.Limit{Unary: plan.Over(n.Input), Count: n.Offset + min(n.Count, math.MaxInt64-n.Offset)}, firstPass)
 	}
 	return d.gather(&n.Input, from)
 }
@@ -215,7 +182,7 @@ func (d *distributor) sort(n *plan.Sort) layout {
 	volatile := slices.ContainsFunc(n.Keys, func(k plan.SortKey) bool { return k.Expr.IsVolatile() })
 	if !from.single && n.Top > 0 && !volatile {
 		local := *n
-		n.Input = &local
+		n.Input = d.identify(&local, firstPass)
 	}
 	return d.gather(&n.Input, from)
 }
@@ -238,6 +205,7 @@ func needsRows(call plan.AggregateCall) bool {
 
 // splitPhases turns n into the final phase, above a new partial one.
 func (d *distributor) splitPhases(n *plan.Aggregate) {
+	n.Calls = slices.Clone(n.Calls)
 	for i := range n.Calls {
 		call := &n.Calls[i]
 		call.State = nil
@@ -246,7 +214,7 @@ func (d *distributor) splitPhases(n *plan.Aggregate) {
 		}
 	}
 	partial := &plan.Aggregate{Unary: n.Unary, Phase: plan.Partial, Keys: n.Keys, Calls: slices.Clone(n.Calls)}
-	n.Input, n.Phase, n.Keys = partial, plan.Final, nil
+	n.Input, n.Phase, n.Keys = d.identify(partial, firstPass), plan.Final, nil
 	for _, k := range partial.Keys {
 		n.Keys = append(n.Keys, plan.Binding{Column: k.Column, Expr: k.Column.Ref()})
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
+	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
 )
 
@@ -13,62 +14,120 @@ const fileExpansion = 4
 
 // side is one input of a join.
 type side struct {
-	place  *plan.Node
-	keys   []*expr.Expr
-	layout layout
+	place *plan.Node
+	keys  []*expr.Expr
+	// notNull lists the keys in which a NULL makes a row useless to the join.
+	notNull []*expr.Expr
+	layout  layout
+	// sent is the hash exchange that the side was given, if any.
+	sent *plan.Exchange
 }
 
-// join brings matching rows together. fits says that every task may have the whole right side.
-func (d *distributor) join(n *plan.Join, fits bool) layout {
-	left, right := side{place: &n.Left}, side{place: &n.Right}
+// join brings matching rows together.
+func (d *distributor) join(n *plan.Join) layout {
+	small := d.size(n.Right) <= d.broadcastBytes
+	left, right := d.sides(n)
+	// IN must see a NULL wherever it is.
+	canHash := hashable(left.keys) && hashable(right.keys) &&
+		!slices.ContainsFunc(n.Keys, func(k plan.JoinKey) bool { return k.Nulls == plan.NullsUnknown })
+	mayChange := canHash && !n.Kind.TracksRight() && !left.layout.single &&
+		!n.Hinted && n.Strategy != plan.SortMerge && d.template.Settings.ForceJoin == ""
+	wantsBroadcast := !canHash || (small || n.Hinted) && n.Strategy == plan.Broadcast
+	if first, ok := d.revised[n.ID]; ok && mayChange {
+		return d.rejoin(n, left, right, first)
+	}
+	if small {
+		defer d.offerFilters(n)
+	}
+	switch {
+	case left.layout.single && (right.layout.single || wantsBroadcast) || !canHash && n.Kind.TracksRight():
+		d.gather(left.place, left.layout)
+		return d.gather(right.place, right.layout)
+	case wantsBroadcast && !n.Kind.TracksRight():
+		if sent := d.exchange(right.place, right.layout, plan.BroadcastExchange, nil); mayChange {
+			d.sendings[sent].build = &build{join: n.ID, kind: plan.BroadcastExchange}
+		}
+		return left.layout
+	}
+	joined := d.shuffle(n, left, right)
+	if mayChange && left.sent != nil && right.sent != nil && d.broadcastBytes > 0 {
+		d.sendings[right.sent].build = &build{n.ID, plan.HashExchange, right.keys, right.notNull}
+		d.sendings[left.sent].after = right.sent
+	}
+	return joined
+}
+
+func (d *distributor) sides(n *plan.Join) (left, right *side) {
+	left, right = &side{place: &n.Left}, &side{place: &n.Right}
 	if n.Strategy == plan.SortMerge {
 		// Each task sorts its own partition.
 		left.place, right.place = &n.Left.(*plan.Sort).Input, &n.Right.(*plan.Sort).Input
 	}
 	for _, k := range n.Keys {
 		left.keys, right.keys = append(left.keys, k.Left), append(right.keys, k.Right)
+		if k.Nulls == plan.NullsDiffer && !n.Kind.KeepsUnmatchedLeft() {
+			left.notNull = append(left.notNull, k.Left)
+		}
+		if k.Nulls == plan.NullsDiffer && !n.Kind.KeepsUnmatchedRight() {
+			right.notNull = append(right.notNull, k.Right)
+		}
 	}
 	left.layout, right.layout = d.distribute(left.place), d.distribute(right.place)
+	return left, right
+}
 
-	// IN must see a NULL wherever it is.
-	canHash := hashable(left.keys) && hashable(right.keys) &&
-		!slices.ContainsFunc(n.Keys, func(k plan.JoinKey) bool { return k.Nulls == plan.NullsUnknown })
-	wantsBroadcast := !canHash || fits && n.Strategy == plan.Broadcast
-	switch {
-	case left.layout.single && (right.layout.single || wantsBroadcast) || !canHash && n.Kind.TracksRight():
-		d.gather(left.place, left.layout)
-		return d.gather(right.place, right.layout)
-	case wantsBroadcast && !n.Kind.TracksRight():
-		d.exchange(right.place, right.layout, plan.BroadcastExchange, nil)
+// rejoin gives a join the other strategy than it had at first. It reads the right side as that was sent.
+func (d *distributor) rejoin(n *plan.Join, left, right *side, first build) layout {
+	if first.kind == plan.HashExchange {
+		right.keys, right.notNull = first.keys, first.notNull
+		d.send(right)
+		d.sendings[right.sent].readAs, n.Strategy = plan.BroadcastExchange, plan.Broadcast
+		d.offerFilters(n)
 		return left.layout
 	}
-	if n.Strategy != plan.SortMerge {
-		n.Strategy = plan.ShuffledHash
+	d.sendings[d.exchange(right.place, right.layout, plan.BroadcastExchange, nil)].readAs = plan.KeepExchange
+	right.layout = spread
+	return d.shuffle(n, left, right)
+}
+
+// send hashes a side. Rows with NULL keys, which would all go to one task, are dropped first if they may be.
+func (d *distributor) send(s *side) {
+	var tested, terms []*expr.Expr
+	for _, k := range s.keys {
+		if key(s.notNull).has(k) {
+			tested, terms = append(tested, k), append(terms, rel.Test(expr.IsNotNull, k))
+		}
 	}
-	return d.shuffle(n.Kind, left, right)
+	if terms != nil {
+		*s.place = d.identify(&plan.Filter{Unary: above(*s.place), Condition: expr.Conjunction(terms...)}, "not null", tested...)
+	}
+	s.sent, s.layout = d.exchange(s.place, s.layout, plan.HashExchange, s.keys), hashedOn(s.keys)
 }
 
 // shuffle hashes both sides alike, moving only one if the other already lies well.
-func (d *distributor) shuffle(kind plan.JoinKind, left, right side) (joined layout) {
+func (d *distributor) shuffle(n *plan.Join, left, right *side) (joined layout) {
+	if n.Strategy != plan.SortMerge {
+		n.Strategy = plan.ShuffledHash
+	}
 	places := left.layout.among(left.keys)
 	if places == nil {
 		places = right.layout.among(right.keys)
 	}
-	for _, s := range []*side{&left, &right} {
+	for _, s := range []*side{left, right} {
 		if places != nil {
 			s.keys = pick(s.keys, places)
 		}
 		if !slices.EqualFunc(s.layout.hashed, s.keys, key.has) {
-			s.layout = d.hash(s.place, s.layout, s.keys)
+			d.send(s)
 		}
 	}
 	// The NULLs that stand in for a missing match lie in any task.
 	joined.hashed = make([]key, len(left.keys))
 	for i := range joined.hashed {
-		if !kind.KeepsUnmatchedRight() {
+		if !n.Kind.KeepsUnmatchedRight() {
 			joined.hashed[i] = append(joined.hashed[i], left.layout.hashed[i]...)
 		}
-		if !kind.KeepsUnmatchedLeft() {
+		if !n.Kind.KeepsUnmatchedLeft() {
 			joined.hashed[i] = append(joined.hashed[i], right.layout.hashed[i]...)
 		}
 	}

@@ -1,0 +1,155 @@
+// Package fragment makes an optimized plan fit for several workers: it adds
+// exchanges wherever rows must meet, and cuts the plan at them into stages.
+//
+// When a join's build side turns out larger or smaller than was thought, the plan is split again
+// with that knowledge. Nodes keep their IDs from one split to the next, and stages their
+// numbers, so the stages that have already run serve the new plan as they are.
+package fragment
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan"
+)
+
+const (
+	// broadcastsPerBudget keeps a broadcast to what a small worker can hold beside other builds.
+	broadcastsPerBudget = 8
+	// broadcastSlack is how far over its limit a broadcast must turn out for a shuffle to be worth its extra stages.
+	broadcastSlack = 2
+)
+
+// Splitter has split a query, and can split it again.
+type Splitter struct {
+	query *plan.Query
+	// whole is the plan without exchanges.
+	whole          plan.Node
+	template       plan.Fragment
+	width          int
+	broadcastBytes float64
+
+	// added holds the IDs given to the nodes that splitting adds.
+	added  map[origin][]addition
+	lastID int
+	stages []*plan.Fragment
+	// numbers has each stage's number, by the ID of its exchange. The last stage is under 0.
+	numbers map[int]int
+	// builds has the build sides whose size may change their join, by stage.
+	builds map[int]build
+	// measured marks the joins whose build side has run, and revised has those of them that it changed.
+	measured map[int]bool
+	revised  map[int]build
+}
+
+// origin is what an added node does, and to which other.
+type origin struct {
+	role  string
+	input int
+}
+
+type addition struct {
+	keys []*expr.Expr
+	id   int
+}
+
+// build says how the right side of a join was first sent.
+type build struct {
+	join int
+	kind plan.ExchangeKind
+	// These are for a hash exchange.
+	keys, notNull []*expr.Expr
+}
+
+// Split adds exchanges to q for parallel stages of width tasks, renumbers its
+// nodes and returns its stages, each after those that it reads. The last gives
+// the result. With a width of 1 there is only that one, and q is not changed.
+// A worker is taken to have env.Budget.Limit() bytes.
+func Split(q *plan.Query, env *expr.Env, width int) ([]*plan.Fragment, *Splitter) {
+	template := plan.Fragment{Tasks: 1, Partitions: 1, Settings: env.Settings, Now: env.Now, Seed: env.Seed}
+	if width == 1 {
+		template.Root, template.Names = q.Root, q.Names
+		return []*plan.Fragment{&template}, &Splitter{}
+	}
+	s := &Splitter{
+		query: q, whole: q.Root, template: template, width: width,
+		broadcastBytes: float64(min(env.Settings.BroadcastThreshold, env.Budget.Limit()/broadcastsPerBudget)),
+		added:          map[origin][]addition{}, numbers: map[int]int{}, measured: map[int]bool{}, revised: map[int]build{},
+	}
+	plan.Walk(q.Root, func(n plan.Node) {
+		s.lastID++
+		n.Info().ID = s.lastID
+	})
+	return s.split(), s
+}
+
+// Measured implements scheduler.Replanner. It keeps the query's Root up to date, for EXPLAIN ANALYZE.
+func (s *Splitter) Measured(stage int, bytes int64) (stages []*plan.Fragment, note string) {
+	sent, ok := s.builds[stage]
+	if !ok || s.measured[sent.join] {
+		return nil, ""
+	}
+	s.measured[sent.join] = true
+	switch {
+	case sent.kind == plan.HashExchange && float64(bytes) <= s.broadcastBytes:
+		note = "broadcast instead of shuffled"
+	case sent.kind == plan.BroadcastExchange && float64(bytes) > broadcastSlack*s.broadcastBytes:
+		note = "shuffled instead of broadcast"
+	default:
+		return nil, ""
+	}
+	s.revised[sent.join] = sent
+	return s.split(), fmt.Sprintf("measured %s: %s", humanize.IBytes(uint64(bytes)), note)
+}
+
+func (s *Splitter) split() []*plan.Fragment {
+	d := &distributor{
+		Splitter: s, offered: map[int]offeredFilter{}, sendings: map[*plan.Exchange]*sending{},
+		shared: map[int]sharedRows{}, local: map[int]bool{},
+	}
+	root := copyTree(s.whole)
+	tasks := d.taskCount(d.distribute(&root))
+	s.query.Root, s.builds, s.stages = root, map[int]build{}, slices.Clone(s.stages)
+	c := &cutter{distributor: d, cut: map[int]bool{}, applied: map[int][]plan.KeyFilter{}}
+	last := c.newStage(root, tasks)
+	last.Names = s.query.Names
+	c.number(0, last)
+	plan.Walk(root, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok {
+			scan.KeyFilters = c.applied[scan.ID] // EXPLAIN shows no others.
+		}
+	})
+	return s.stages
+}
+
+// identify gives an added node, which has one input, the ID that it had in earlier splits or else a new one.
+func (s *Splitter) identify(n plan.Node, role string, keys ...*expr.Expr) plan.Node {
+	from := origin{role, (*n.Inputs()[0]).Info().ID}
+	at := slices.IndexFunc(s.added[from], func(a addition) bool { return slices.EqualFunc(a.keys, keys, (*expr.Expr).Equal) })
+	if at < 0 {
+		s.lastID++
+		at, s.added[from] = len(s.added[from]), append(s.added[from], addition{keys, s.lastID})
+	}
+	n.Info().ID = s.added[from][at].id
+	return n
+}
+
+func copyTree(n plan.Node) plan.Node { return copyNode(n, copyTree) }
+
+// copyNode returns a copy of n, over what copyInput makes of its inputs.
+func copyNode(n plan.Node, copyInput func(plan.Node) plan.Node) plan.Node {
+	copied := reflect.New(reflect.TypeOf(n).Elem())
+	copied.Elem().Set(reflect.ValueOf(n).Elem())
+	n = copied.Interface().(plan.Node)
+	if union, ok := n.(*plan.Union); ok {
+		union.Arms = slices.Clone(union.Arms)
+	}
+	for _, input := range n.Inputs() {
+		*input = copyInput(*input)
+	}
+	return n
+}
