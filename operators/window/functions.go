@@ -2,6 +2,7 @@ package window
 
 import (
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/functions/aggregate"
 	"github.com/spillway-sql/spillway/expr/functions/ranking"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -34,6 +35,9 @@ func (e *evaluation) newFunction(c plan.WindowCall) (function, error) {
 }
 
 func (e *evaluation) newAggregate(call, finish *expr.Expr, f *frame) (function, error) {
+	if finish != nil && !f.isWhole() && aggregate.Slides(call) {
+		return e.slide(call, finish, f), nil
+	}
 	tree := &tree{e: e, call: call, finish: finish, frame: f}
 	accumulator, err := tree.newAccumulator()
 	if err != nil {

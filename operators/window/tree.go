@@ -115,8 +115,7 @@ func (t *tree) compute(a *vector.Arena, from, to []int64) (*vector.Vector, error
 	if err != nil || t.finish == nil {
 		return results, err
 	}
-	input := []expr.Column{{ID: plan.FinishInput, Type: t.call.Type}}
-	return t.e.evalOver(a, t.finish, input, &vector.Batch{Columns: []*vector.Vector{results}, Len: len(from)})
+	return t.e.finish(a, t.finish, results)
 }
 
 // distinct leaves out each stretch that repeats the one before. codes gives each one's place among the rest.

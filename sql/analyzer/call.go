@@ -91,8 +91,10 @@ func (s scope) arguments(c *ast.Call, f *expr.Function) (args []*expr.Expr) {
 	if f.Name == expr.Count && countsRows(c) {
 		return nil
 	}
-	for _, arg := range c.Args {
+	for _, arg := range inOrder(c, f) {
 		switch arg := arg.(type) {
+		case nil:
+			args = append(args, nil)
 		case *ast.Star:
 			args = append(args, each(s.star(arg), (*item).current)...)
 		case *ast.Lambda:

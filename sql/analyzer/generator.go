@@ -23,12 +23,6 @@ func (a analyzer) generatorCalled(e ast.Expr) *expr.Function {
 func (s scope) generator(c *ast.Call, outer bool) *plan.Generate {
 	name := s.functionName(c)
 	rejectModifiers(c, name, expr.Generator)
-	if len(c.Args) == 1 {
-		// Spark names the one parameter of explode and of inline.
-		if named, ok := c.Args[0].(*ast.NamedArgument); ok && (strings.EqualFold(named.Name, "collection") || strings.EqualFold(named.Name, "input")) {
-			c = &ast.Call{Place: c.Place, Name: c.Name, Args: []ast.Expr{named.Value}}
-		}
-	}
 	array := s.call(c, name, s.arguments(c, s.generatorCalled(c))...)
 	return &plan.Generate{
 		Array:  array,

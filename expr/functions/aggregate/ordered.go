@@ -68,6 +68,13 @@ func bindMode(b expr.Binder, args []*expr.Expr) (_ *expr.Expr, err error) {
 	return expr.NewCall(modeOfList, x.Type, collected(expr.NewCall(ModeInput, x.Type, x, descending)), descending), nil
 }
 
+// sortedRows returns the rows of a span in the ascending order of their values.
+func sortedRows(a *vector.Arena, values *vector.Vector, span vector.Span) []uint32 {
+	rows := vector.Sequence(a, int(span.Offset), int(span.Len))
+	slices.SortFunc(rows, func(x, y uint32) int { return vector.Compare(values, int(x), values, int(y)) })
+	return rows
+}
+
 func compileMode(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 	descending := call.Args[1].Value.Int != 0
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
@@ -75,8 +82,7 @@ func compileMode(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 		order := func(x, y uint32) int { return vector.Compare(values, int(x), values, int(y)) }
 		mark := a.Mark()
 		for i, span := range vector.Values[vector.Span](args[0]) {
-			rows := vector.Sequence(a, int(span.Offset), int(span.Len))
-			slices.SortFunc(rows, order)
+			rows := sortedRows(a, values, span)
 			modes[i] = vector.NoRow
 			for start, end, longest := 0, 0, 0; start < len(rows); start = end {
 				for end < len(rows) && order(rows[start], rows[end]) == 0 {

@@ -39,6 +39,17 @@ func (q question) positions(fraction float64, total int64) (first, second int64,
 	return first, second, share
 }
 
+// ends returns, sorted in buffer, 0 and the count of values up to each wanted position and up to the last.
+func (q question) ends(buffer []int64, total int64) []int64 {
+	ends := append(buffer[:0], 0, total)
+	for _, fraction := range q.fractions {
+		first, second, _ := q.positions(fraction.Float, total)
+		ends = append(ends, first+1, second+1)
+	}
+	slices.Sort(ends)
+	return ends
+}
+
 func compilePercentileInput(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
 		pairs := vector.New(a, call.Type, n)
@@ -60,7 +71,7 @@ func negativeFrequency(frequency int64) error {
 // at the last, the weight of all the values back to the wanted one before it.
 func compilePercentileWeight(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 	q := questionOf(call)
-	// ends holds, sorted, 0 and the count of values up to each such position, for a total of known.
+	// ends is for a total of known.
 	var ends []int64
 	known := int64(-1)
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
@@ -71,12 +82,7 @@ func compilePercentileWeight(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) 
 				return nil, negativeFrequency(frequency)
 			}
 			if totals[i] != known {
-				known, ends = totals[i], append(ends[:0], 0, totals[i])
-				for _, fraction := range q.fractions {
-					first, second, _ := q.positions(fraction.Float, known)
-					ends = append(ends, first+1, second+1)
-				}
-				slices.Sort(ends)
+				known, ends = totals[i], q.ends(ends, totals[i])
 			}
 			weights[i] = floorIn(ends, upTo[i]) - floorIn(ends, upTo[i]-frequency)
 		}
@@ -124,8 +130,7 @@ type sample struct {
 }
 
 func sortSample(a *vector.Arena, pairs *vector.Vector, span vector.Span) sample {
-	s := sample{values: pairs.Children[0], rows: vector.Sequence(a, int(span.Offset), int(span.Len)), upTo: memory.Make[int64](a, int(span.Len))}
-	slices.SortFunc(s.rows, func(x, y uint32) int { return vector.Compare(s.values, int(x), s.values, int(y)) })
+	s := sample{values: pairs.Children[0], rows: sortedRows(a, pairs.Children[0], span), upTo: memory.Make[int64](a, int(span.Len))}
 	frequencies := vector.Values[int64](pairs.Children[1])
 	for i, row := range s.rows {
 		s.total += frequencies[row]

@@ -86,7 +86,11 @@ func (t *exactTotals) Result(a *vector.Arena, from, n int) (*vector.Vector, erro
 		value, ok := decimal.Int128{}, t.of[from+i].count > 0
 		if ok {
 			if value, ok = t.result(from + i); !ok && (t.call.Mode == expr.ANSI || t.call.Mode == expr.Legacy && !t.call.Type.IsNumeric()) {
-				return nil, sqlerr.At(t.call.Pos, "ARITHMETIC_OVERFLOW", "The result of `%s` does not fit in %s. Use try_%[1]s to get NULL instead.", t.call.Name, t.call.Type)
+				condition := "ARITHMETIC_OVERFLOW"
+				if !t.call.Type.IsNumeric() {
+					condition = "INTERVAL_ARITHMETIC_OVERFLOW"
+				}
+				return nil, sqlerr.At(t.call.Pos, condition, "The result of `%s` does not fit in %s. Use try_%[1]s to get NULL instead.", t.call.Name, t.call.Type)
 			}
 		}
 		if vector.Values[decimal.Int128](results)[i] = value; !ok {

@@ -19,7 +19,7 @@ func init() {
 	}{
 		{"explode", "collection", "A row for each element of an array, or each entry of a map", bindExplode("explode_rows")},
 		{"posexplode", "collection", "Like explode, with each row's position from 0", bindExplode("posexplode_rows", types.Field{Name: "pos", Type: types.Int})},
-		{"inline", "structs", "A row for each struct of an array", bindInline},
+		{"inline", "input", "A row for each struct of an array", bindInline},
 	} {
 		generators.Function(g.name+"("+g.param+")", g.summary+".", g.bind, nil, declare.Generator)
 		generators.Function(g.name+"_outer("+g.param+")", g.summary+"; one row of NULLs if there are none.", g.bind, nil, declare.Generator)

@@ -6,9 +6,9 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/functions/internal/interval"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -83,7 +83,9 @@ func moments[T int32 | int64](zone *calendar.Zone, unit int64) kernel.Compiler {
 		start, stop := int64(kernel.At[T](args[0], i))*unit, int64(kernel.At[T](args[1], i))*unit
 		step := calendar.Interval{Days: int32(cmp.Compare(stop, start))}
 		if len(args) > 2 {
-			step = intervalAt(args[2], i)
+			if step = interval.At(args[2], i); args[2].Type.Kind == types.KindDayTimeInterval {
+				step = calendar.DayTime(step.Micros)
+			}
 		}
 		if step.Months == 0 && step.Days == 0 && step.Micros%unit != 0 {
 			r.Fail("INVALID_PARAMETER_VALUE", "The step of a sequence of dates must be whole days.")
@@ -99,15 +101,4 @@ func moments[T int32 | int64](zone *calendar.Zone, unit int64) kernel.Compiler {
 			out.Add(T((moment - (moment%unit+unit)%unit) / unit))
 		}
 	})
-}
-
-func intervalAt(v *vector.Vector, i int) calendar.Interval {
-	switch v.Type.Kind {
-	case types.KindYearMonthInterval:
-		return calendar.Interval{Months: kernel.At[int32](v, i)}
-	case types.KindDayTimeInterval:
-		micros := kernel.At[int64](v, i)
-		return calendar.Interval{Days: int32(micros / calendar.Day), Micros: micros % calendar.Day}
-	}
-	return calendar.IntervalOf(kernel.At[decimal.Int128](v, i))
 }

@@ -137,7 +137,11 @@ func (p *pattern) find(r *kernel.Row, s string, limit int) match {
 			p.bounds = append(p.bounds, m...)
 		}
 	case !p.automatonTakes(s) || p.automaton.MatchString(s): // backtracking is slowest when it fails
-		r.Raise(p.backtrack(s, limit))
+		// The timeout is by the clock, so a pause of the whole process can expire an easy search once.
+		if p.backtrack(s, limit) != nil {
+			p.bounds = p.bounds[:0]
+			r.Raise(p.backtrack(s, limit))
+		}
 	}
 	return p.bounds
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/functions/internal/interval"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/vector"
@@ -166,7 +167,7 @@ func compileIntervalField(call *expr.Expr, _ *expr.Env) (kernel.Compiler, error)
 
 func intervalField[T int8 | int32 | int64](unit types.Unit) kernel.Compiler {
 	return kernel.Rows(func(_ *kernel.Row, args []*vector.Vector, i int) T {
-		v := intervalAt(args[0], i)
+		v := interval.At(args[0], i)
 		return T([...]int64{
 			int64(v.Months / 12), int64(v.Months % 12), int64(v.Days) + v.Micros/calendar.Day,
 			v.Micros % calendar.Day / calendar.Hour, v.Micros % calendar.Hour / calendar.Minute, v.Micros % calendar.Minute,

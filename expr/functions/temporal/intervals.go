@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/functions/internal/interval"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
@@ -18,22 +19,11 @@ func init() {
 	declare.Internal("interval_plus_interval", sumOfIntervals(1))
 	declare.Internal("interval_minus_interval", sumOfIntervals(-1))
 	declare.Internal("interval_abs", givesInterval(func(_ *kernel.Row, args []*vector.Vector, i int) (calendar.Interval, bool) {
-		v := intervalAt(args[0], i)
+		v := interval.At(args[0], i)
 		return plusTimes(calendar.Interval{}, v, (v.Micros|int64(v.Months))>>63|1)
 	}))
 	declare.Internal("interval_times", scaleInterval(false))
 	declare.Internal("interval_over", scaleInterval(true))
-}
-
-// intervalAt reads an interval of any of the three kinds.
-func intervalAt(v *vector.Vector, i int) calendar.Interval {
-	switch v.Type.Kind {
-	case types.KindYearMonthInterval:
-		return calendar.Interval{Months: kernel.At[int32](v, i)}
-	case types.KindDayTimeInterval:
-		return calendar.Interval{Micros: kernel.At[int64](v, i)}
-	}
-	return calendar.IntervalOf(kernel.At[decimal.Int128](v, i))
 }
 
 // givesInterval compiles f, which reports false on overflow, for the call's kind of interval.
@@ -76,7 +66,7 @@ func plusTimes(x, y calendar.Interval, sign int64) (calendar.Interval, bool) {
 
 func sumOfIntervals(sign int64) kernel.Compiler {
 	return givesInterval(func(_ *kernel.Row, args []*vector.Vector, i int) (calendar.Interval, bool) {
-		return plusTimes(intervalAt(args[0], i), intervalAt(args[1], i), sign)
+		return plusTimes(interval.At(args[0], i), interval.At(args[1], i), sign)
 	})
 }
 
@@ -128,7 +118,7 @@ func bindScale(b expr.Binder, name string, args []*expr.Expr) (*expr.Expr, error
 
 func scaleInterval(divide bool) kernel.Compiler {
 	return givesInterval(func(r *kernel.Row, args []*vector.Vector, i int) (calendar.Interval, bool) {
-		v, factor := intervalAt(args[0], i), args[1].Value(i)
+		v, factor := interval.At(args[0], i), args[1].Value(i)
 		isCalendar := args[0].Type.Kind == types.KindCalendarInterval
 		if divide && factor.Float == 0 && factor.Int == 0 && factor.High == 0 {
 			if isCalendar {

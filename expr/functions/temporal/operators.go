@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
+	"github.com/spillway-sql/spillway/expr/functions/internal/interval"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -125,7 +126,7 @@ func shiftDate(sign int64) func(*calendar.Zone) kernel.Compiler {
 	return func(z *calendar.Zone) kernel.Compiler {
 		return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) int32 {
 			date := kernel.At[int32](args[0], i)
-			by, ok := plusTimes(calendar.Interval{}, intervalAt(args[1], i), sign)
+			by, ok := plusTimes(calendar.Interval{}, interval.At(args[1], i), sign)
 			if by.Micros%calendar.Day == 0 {
 				if ok && by.Months != 0 {
 					date, ok = calendar.AddMonths(date, by.Months)
@@ -148,7 +149,7 @@ func shiftDate(sign int64) func(*calendar.Zone) kernel.Compiler {
 func shiftTimestamp(sign int64) func(*calendar.Zone) kernel.Compiler {
 	return func(z *calendar.Zone) kernel.Compiler {
 		return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) int64 {
-			by, ok := plusTimes(calendar.Interval{}, intervalAt(args[1], i), sign)
+			by, ok := plusTimes(calendar.Interval{}, interval.At(args[1], i), sign)
 			if args[1].Type.Kind == types.KindDayTimeInterval {
 				by = calendar.DayTime(by.Micros)
 			}

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -57,8 +58,7 @@ func init() {
 		kernel.Unary(func(s string) string { return "'" + strings.ReplaceAll(s, "'", `\'`) + "'" }), declare.Safe)
 	family.Function("mask(str[, upperChar[, lowerChar[, digitChar[, otherChar]]]])",
 		"Hides capitals, small letters and digits as X, x and n, or as the characters given. NULL keeps a class as it is.",
-		coerce.Defaults(coerce.Then(bindMask, coerce.String), expr.Text("X"), expr.Text("x"), expr.Text("n"), expr.Null(types.String)),
-		kernel.PerCall(compileMask), declare.Safe, declare.SeesNulls)
+		bindMask, kernel.PerCall(compileMask), declare.Safe, declare.SeesNulls)
 }
 
 // bindConcat also merges nested calls, so that a || b || c copies once.
@@ -249,7 +249,15 @@ func translate() kernel.Compiler {
 	})
 }
 
-func bindMask(b expr.Binder, args []*expr.Expr) (_ *expr.Expr, err error) {
+// bindMask gets nil for an argument that a named one has skipped.
+func bindMask(b expr.Binder, given []*expr.Expr) (_ *expr.Expr, err error) {
+	args := []*expr.Expr{nil, expr.Text("X"), expr.Text("x"), expr.Text("n"), expr.Null(types.String)}
+	for i, arg := range given {
+		args[i] = cmp.Or(arg, args[i])
+	}
+	if args, err = coerce.Args(b, args, coerce.String); err != nil {
+		return nil, err
+	}
 	for i := 1; i < len(args); i++ {
 		if args[i], err = coerce.Constant(b, args[i], "a masking character"); err != nil {
 			return nil, err
