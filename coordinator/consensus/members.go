@@ -68,7 +68,7 @@ func (n *Node) takePlace(id raft.ServerID) error {
 // updateAddress records where a lone member has moved to.
 func (n *Node) updateAddress() error {
 	if servers := n.servers(); len(servers) == 1 && string(servers[0].Address) != n.config.Address {
-		return n.wait(n.raft.AddVoter(servers[0].ID, raft.ServerAddress(n.config.Address), 0, networkTimeout))
+		return n.addVoter(servers[0].ID, n.config.Address)
 	}
 	return nil
 }
@@ -81,7 +81,11 @@ func (n *Node) Add(address string) error {
 	if slices.ContainsFunc(n.servers(), func(s raft.Server) bool { return string(s.ID) == address }) {
 		return sqlerr.New(MemberRefused, "A member that has moved is still known as %s. Give the new one another address.", address)
 	}
-	return n.change(n.raft.AddVoter(raft.ServerID(address), raft.ServerAddress(address), 0, networkTimeout))
+	return n.addVoter(raft.ServerID(address), address)
+}
+
+func (n *Node) addVoter(id raft.ServerID, address string) error {
+	return n.change(func() raft.Future { return n.raft.AddVoter(id, raft.ServerAddress(address), 0, networkTimeout) })
 }
 
 // Remove takes the member at address out of the cluster, if there is one.
@@ -91,16 +95,16 @@ func (n *Node) Remove(address string) error {
 	if at < 0 {
 		return n.settled()
 	}
-	return n.change(n.raft.RemoveServer(servers[at].ID, 0, networkTimeout))
+	return n.change(func() raft.Future { return n.raft.RemoveServer(servers[at].ID, 0, networkTimeout) })
 }
 
 // settled returns once the members as this one knows them are committed.
 func (n *Node) settled() error {
-	return n.change(n.raft.Barrier(networkTimeout))
+	return n.change(func() raft.Future { return n.raft.Barrier(networkTimeout) })
 }
 
-func (n *Node) change(future raft.Future) error {
-	if n.wait(future) != nil {
+func (n *Node) change(start func() raft.Future) error {
+	if n.ask(start) != nil {
 		return ErrUncertain
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -66,6 +67,8 @@ type Node struct {
 	lifetime context.Context
 	end      context.CancelCauseFunc
 	followed chan struct{}
+	// asking is held shared for each future, since Raft abandons those that are queued when it shuts down.
+	asking sync.RWMutex
 }
 
 // View is who leads, as one member sees it.
@@ -146,9 +149,10 @@ func (n *Node) Register(server *grpc.Server) {
 // Lifetime ends when the node is closed, or with the cause if its disk fails.
 func (n *Node) Lifetime() context.Context { return n.lifetime }
 
-// Close stops the member. Its state stays on disk.
+// Close stops the member, and must be called only once. Its state stays on disk.
 func (n *Node) Close() (err error) {
 	n.end(nil)
+	n.asking.Lock() // for good
 	if n.raft != nil {
 		err = n.raft.Shutdown().Error()
 	}
@@ -230,8 +234,11 @@ func (n *Node) Cluster() string { return n.machines.status().Cluster }
 // Apply has a command applied once on every member, unless term is over, and returns
 // what the machine did here. The other errors are ErrNotLeader and ErrUncertain.
 func (n *Node) Apply(term uint64, machine string, command []byte) error {
-	future := n.raft.Apply(encodeCommand(term, machine, command), networkTimeout)
-	switch err := n.wait(future); {
+	var future raft.ApplyFuture
+	switch err := n.ask(func() raft.Future {
+		future = n.raft.Apply(encodeCommand(term, machine, command), networkTimeout)
+		return future
+	}); {
 	case errors.Is(err, raft.ErrNotLeader) || errors.Is(err, raft.ErrEnqueueTimeout):
 		return ErrNotLeader
 	case err != nil:
@@ -244,16 +251,22 @@ func (n *Node) Apply(term uint64, machine string, command []byte) error {
 // Verify returns the view once the machines are known to hold every command acknowledged before the call.
 func (n *Node) Verify() (*View, error) {
 	view := n.View()
-	if !view.Leading || n.wait(n.raft.VerifyLeader()) != nil || n.raft.CurrentTerm() != view.Term {
+	if !view.Leading || n.ask(n.raft.VerifyLeader) != nil || n.raft.CurrentTerm() != view.Term {
 		return nil, ErrNotLeader
 	}
 	return view, nil
 }
 
-// wait is future.Error, which could block for ever after Raft has been shut down.
-func (n *Node) wait(future raft.Future) error {
+// ask returns the error of the future that start gives. It does not wait for a disk that has hung.
+func (n *Node) ask(start func() raft.Future) error {
+	if n.lifetime.Err() != nil || !n.asking.TryRLock() {
+		return raft.ErrNotLeader
+	}
 	outcome := make(chan error, 1)
-	go func() { outcome <- future.Error() }()
+	go func() {
+		defer n.asking.RUnlock()
+		outcome <- start().Error()
+	}()
 	select {
 	case err := <-outcome:
 		return err
