@@ -58,10 +58,10 @@ func (s *sqlService) Execute(message *rpc.ExecuteRequest, stream rpc.Sql_Execute
 	if _, known := rpc.Encoding_name[int32(message.Encoding)]; !known {
 		return status.Errorf(codes.InvalidArgument, "there is no encoding %d", message.Encoding)
 	}
-	revision := session.current().revision
+	revision := session.Revision()
 	// The client's flow control holds the query back.
 	err := session.Execute(stream.Context(), requestFrom(message), MessageSink(func(response *rpc.ExecuteResponse) error {
-		if header := response.GetHeader(); header != nil && session.current().revision != revision {
+		if header := response.GetHeader(); header != nil && session.Revision() != revision {
 			header.State = session.State()
 		}
 		return stream.Send(response)

@@ -50,6 +50,9 @@ func (s *Session) current() state {
 // Settings returns the session's settings.
 func (s *Session) Settings() settings.Settings { return s.current().settings }
 
+// Revision grows with each change of the session's state.
+func (s *Session) Revision() uint64 { return s.current().revision }
+
 // Set changes a setting as SET does.
 func (s *Session) Set(key, value string) error {
 	if key == "" {

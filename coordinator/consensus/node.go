@@ -80,6 +80,7 @@ type View struct {
 	Leader string
 	// Leading says that this member is the leader, and has applied every earlier term's commands.
 	Leading bool
+	Since   time.Time
 
 	end context.CancelCauseFunc
 }
@@ -181,6 +182,7 @@ func (n *Node) Await(ctx context.Context, wanted func(*View) bool) (*View, error
 }
 
 func (n *Node) publish(next View) {
+	next.Since = time.Now()
 	next.Context, next.end = context.WithCancelCause(n.lifetime)
 	if last := n.view.Swap(&next); last != nil {
 		last.end(ErrNotLeader)

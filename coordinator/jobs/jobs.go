@@ -29,6 +29,7 @@ const (
 const (
 	// MaxScriptBytes is the size of the largest request.
 	MaxScriptBytes = 4 << 20
+	maxStatements  = 10_000
 	maxQueueBytes  = 64 << 20
 	summaryRunes   = 120
 	// maxFailureRunes bounds what the history keeps of an error, which may quote any value.
@@ -57,7 +58,9 @@ type Config struct {
 	Node        *consensus.Node
 	// Jobs is the node's Machine.
 	Jobs *Log
-	Log  *slog.Logger
+	// AwaitWorkers is called before a new leader starts any job.
+	AwaitWorkers func()
+	Log          *slog.Logger
 }
 
 // Service is the job API, and runs the jobs while its node leads. It is safe for concurrent use.

@@ -36,7 +36,7 @@ type progress struct {
 	// Done counts the statements that have succeeded, and Rows their results' rows.
 	Done int
 	Rows int64
-	// Session is the encoded state of the job's session after them.
+	// Session is the encoded state of the job's session after them. A command leaves it out if it is unchanged.
 	Session []byte
 	Results []segment
 	// Outcome is unspecified until the job finishes.
@@ -133,7 +133,9 @@ func (l *Log) add(job *record) {
 
 func (l *Log) advance(job *record, to progress) {
 	next := *job
-	next.Progress = to
+	if next.Progress = to; to.Session == nil {
+		next.Progress.Session = job.Progress.Session
+	}
 	close(l.changed[job.ID])
 	if next.finished() {
 		next.Script, next.Progress.Session = "", nil

@@ -52,7 +52,7 @@ func (s *Service) lead(view *consensus.View) {
 	var sweeping sync.WaitGroup
 	defer sweeping.Wait()
 	sweeping.Go(func() { s.keepSweeping(view) })
-	for view.Context.Err() == nil {
+	for s.AwaitWorkers(); view.Context.Err() == nil; {
 		s.dispatch(view)
 		select {
 		case <-s.wake:
@@ -141,7 +141,9 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 	pieces := parser.Split(job.Script)
 	session, err := s.Coordinator.RestoreSession(&rpc.SessionState{Encoded: state.Session})
 	for state.Outcome == rpc.JobState_JOB_STATE_UNSPECIFIED {
-		if err == nil {
+		var revision uint64
+		if state.Session = nil; err == nil {
+			revision = session.Revision()
 			piece := pieces[state.Done]
 			// The id is what keeps a statement from committing again if the leader dies before the next entry.
 			request := coordinator.Request{
@@ -153,7 +155,9 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 		case view.Context.Err() != nil:
 			return context.Cause(view.Context)
 		case err == nil:
-			state.Done, state.Rows, state.Session = state.Done+1, a.rows.Load(), session.State().Encoded
+			if state.Done, state.Rows = state.Done+1, a.rows.Load(); session.Revision() != revision {
+				state.Session = session.State().Encoded
+			}
 			state.Results = append(slices.Clone(earlier), segment{results.name, results.kept})
 			if state.Done == len(pieces) {
 				state.Outcome = rpc.JobState_JOB_STATE_SUCCEEDED
@@ -168,7 +172,7 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 			state.Outcome, state.Failure = rpc.JobState_JOB_STATE_FAILED, &failure
 		}
 		if state.Outcome != rpc.JobState_JOB_STATE_UNSPECIFIED {
-			state.Finished, state.Session = time.Now(), nil
+			state.Finished = time.Now()
 		}
 		if err := s.propose(view, command{ID: job.ID, Advance: &state}); err != nil {
 			return err
@@ -191,7 +195,7 @@ func execute(ctx context.Context, session *coordinator.Session, request coordina
 		if condition == rpc.WorkerLost {
 			losses++
 		}
-		again := condition == "NO_WORKERS" || condition == rpc.WorkerLost && losses <= workerLosses
+		again := condition == "NO_WORKERS" || condition == "WORKLOAD_QUEUE_FULL" || condition == rpc.WorkerLost && losses <= workerLosses
 		if discardErr := results.discard(); !again || ctx.Err() != nil {
 			return err
 		} else if discardErr != nil {

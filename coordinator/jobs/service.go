@@ -70,8 +70,8 @@ func (s *Service) newRecord(request *rpc.SubmitRequest) (*record, error) {
 		return nil, sqlerr.New(Invalid, "The job has %d bytes; the limit is %s.", size, humanize.IBytes(MaxScriptBytes))
 	}
 	pieces := parser.Split(request.Sql)
-	if len(pieces) == 0 {
-		return nil, sqlerr.New(Invalid, "The job has no statement.")
+	if len(pieces) == 0 || len(pieces) > maxStatements {
+		return nil, sqlerr.New(Invalid, "The job has %d statements, and must have from 1 to %d.", len(pieces), maxStatements)
 	}
 	session, digest := s.Coordinator.NewSession(), sha256.New()
 	_, _ = fmt.Fprintf(digest, "%q %q %q", request.Sql, request.Workload, request.Settings)

@@ -21,6 +21,8 @@ const (
 	forwardedKey = "spillway-forwarded"
 	// electionPatience is how long a call waits for a leader.
 	electionPatience = 3 * time.Second
+	// musterTime is how long the workers have to reach a new leader, lest a query be planned for the first of them alone.
+	musterTime = 150 * time.Millisecond
 )
 
 // isLocal reports whether every coordinator answers a method itself.
@@ -76,6 +78,9 @@ func (s *Server) routeStream(service any, stream grpc.ServerStream, call *grpc.S
 		return handle(service, stream)
 	}
 	return s.route(stream.Context(), func(ctx context.Context) error {
+		if call.FullMethod == rpc.Sql_Execute_FullMethodName {
+			s.awaitWorkers()
+		}
 		return handle(service, boundStream{stream, ctx})
 	}, func(ctx context.Context, leader *grpc.ClientConn) error {
 		if call.IsClientStream {
@@ -83,6 +88,12 @@ func (s *Server) routeStream(service any, stream grpc.ServerStream, call *grpc.S
 		}
 		return forward(ctx, stream, leader, call.FullMethod)
 	})
+}
+
+func (s *Server) awaitWorkers() {
+	if left := musterTime - time.Since(s.Node.View().Since); left > 0 && len(s.Node.Members()) > 1 {
+		time.Sleep(left)
+	}
 }
 
 type boundStream struct {

@@ -74,7 +74,8 @@ func Open(config Config) (_ *Server, err error) {
 		return nil, errors.Join(err, s.Node.Close(), s.peers.Close())
 	}
 	s.Jobs = jobs.NewService(jobs.Config{
-		Limits: config.Jobs, Warehouse: config.Warehouse, Coordinator: s.Coordinator, Node: s.Node, Jobs: jobLog, Log: s.log,
+		Limits: config.Jobs, Warehouse: config.Warehouse, Coordinator: s.Coordinator, Node: s.Node, Jobs: jobLog,
+		AwaitWorkers: s.awaitWorkers, Log: s.log,
 	})
 	return s, nil
 }
