@@ -30,6 +30,8 @@ type Config struct {
 	Data string
 	// Home holds state and spill files; see DefaultHome. Engines may share one.
 	Home string
+	// SpillDirs are folders that take the spill files in turn, in place of Home.
+	SpillDirs []string
 	// Memory is the budget in bytes; by default, 60% of the machine's or the cgroup's memory.
 	Memory int64
 	// Threads is how many threads run queries; by default, one a core.
@@ -74,7 +76,7 @@ func Open(config Config) (*Engine, error) {
 	if config.Home == "" {
 		config.Home = DefaultHome()
 	}
-	w, err := worker.New(worker.Config{Home: config.Home, Memory: config.Memory, Threads: config.Threads, Log: config.Log})
+	w, err := worker.New(worker.Config{Home: config.Home, SpillDirs: config.SpillDirs, Memory: config.Memory, Threads: config.Threads, Log: config.Log})
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"time"
@@ -26,6 +27,8 @@ type raceFlags struct {
 	queries   []string
 	runs      int
 	checkOnly bool
+	// measure, if not nil, takes the place of the race against DuckDB.
+	measure func(race.Race, io.Writer) error
 }
 
 func (f *raceFlags) register(cmd *cobra.Command) {
@@ -53,7 +56,9 @@ func (f *raceFlags) race(cmd *cobra.Command, tables suite.TPC, queries []suite.Q
 		return err
 	}
 	return f.withSpillway(func(spillway engine.Spillway) error {
-		r.Spillway = spillway
+		if r.Spillway = spillway; f.measure != nil {
+			return f.measure(r, cmd.OutOrStdout())
+		}
 		return r.Run(cmd.OutOrStdout())
 	})
 }
@@ -85,26 +90,29 @@ func tpcCommand(benchmark suite.TPC) *cobra.Command {
 }
 
 func fileCommand() *cobra.Command {
-	var flags raceFlags
-	var tables string
-	cmd := &cobra.Command{
+	return new(raceFlags).overFile(&cobra.Command{
 		Use:     "file FILE",
 		Aliases: []string{"spill"},
 		Short:   "Race the queries of a SQL file, such as ones that spill",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			i := slices.IndexFunc(suite.Benchmarks, func(b suite.TPC) bool { return b.Name == tables })
-			if i < 0 {
-				return fmt.Errorf("--tables must be tpch or tpcds, not %q", tables)
-			}
-			queries, err := suite.ReadFile(args[0])
-			if err != nil {
-				return err
-			}
-			return flags.race(cmd, suite.Benchmarks[i], queries, nil)
-		},
+	})
+}
+
+// overFile makes cmd run the queries of the file that is its argument.
+func (f *raceFlags) overFile(cmd *cobra.Command) *cobra.Command {
+	var tables string
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		i := slices.IndexFunc(suite.Benchmarks, func(b suite.TPC) bool { return b.Name == tables })
+		if i < 0 {
+			return fmt.Errorf("--tables must be tpch or tpcds, not %q", tables)
+		}
+		queries, err := suite.ReadFile(args[0])
+		if err != nil {
+			return err
+		}
+		return f.race(cmd, suite.Benchmarks[i], queries, nil)
 	}
-	flags.register(cmd)
+	f.register(cmd)
 	cmd.Flags().StringVar(&tables, "tables", "tpcds", "the benchmark whose tables the queries read")
 	return cmd
 }

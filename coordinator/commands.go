@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ import (
 	"github.com/spillway-sql/spillway/sql/ast"
 )
 
-func (s *statement) set(n *ast.Set) (*answer, error) {
+func (s *statement) set(ctx context.Context, n *ast.Set) (*answer, error) {
 	listing := newAnswer("key", "value")
 	switch {
 	case n.Key == "":
@@ -27,6 +28,9 @@ func (s *statement) set(n *ast.Set) (*answer, error) {
 	case !n.HasValue:
 		value, err := s.env.Settings.Get(n.Key)
 		return listing.add(n.Key, value), err
+	}
+	if err := s.checkWorkloadChoice(ctx, n); err != nil {
+		return nil, err
 	}
 	notice, err := s.session.set(n.Key, n.Value)
 	if notice != "" {
@@ -46,13 +50,13 @@ func (s *Session) set(key, value string) (notice string, err error) {
 	return notice, err
 }
 
-func (s *statement) setTimeZone(n *ast.SetTimeZone) (*answer, error) {
+func (s *statement) setTimeZone(ctx context.Context, n *ast.SetTimeZone) (*answer, error) {
 	zone := n.Zone
 	if n.Local {
 		// The machine's own zone would make answers depend on where they are computed.
 		zone = settings.Default().TimeZone
 	}
-	return s.set(&ast.Set{Key: settings.TimeZoneKey, Value: zone, HasValue: true})
+	return s.set(ctx, &ast.Set{Key: settings.TimeZoneKey, Value: zone, HasValue: true})
 }
 
 func (s *statement) reset(n *ast.Reset) (*answer, error) {

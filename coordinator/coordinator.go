@@ -9,9 +9,12 @@ import (
 	"os"
 
 	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/coordinator/system"
+	"github.com/spillway-sql/spillway/coordinator/workload"
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/storage"
 )
@@ -26,6 +29,8 @@ type Config struct {
 	AnyPath bool
 	// Catalog keeps tables, workloads and the like. If it is nil, they last as long as the coordinator.
 	Catalog catalog.Store
+	// Credentials are those with which it asks workers about their memory.
+	Credentials *rpc.Credentials
 	// Budget pays for planning. If it is nil, the coordinator has one of its own.
 	Budget *memory.Budget
 	Log    *slog.Logger
@@ -39,6 +44,12 @@ type Coordinator struct {
 	tables  catalog.Resolver
 	budget  *memory.Budget
 	log     *slog.Logger
+
+	// System holds the tables of the schema system. Add to it before the first statement.
+	System      system.Schema
+	gates       workload.Gates
+	history     history
+	credentials *rpc.Credentials
 }
 
 // New returns a coordinator without workers.
@@ -61,5 +72,6 @@ func New(config Config) (*Coordinator, error) {
 		// Each statement is held to a worker's budget, which may be larger than this machine's.
 		c.budget = memory.NewRoot(math.MaxInt64/2, c.log)
 	}
+	c.System, c.credentials = c.systemTables(), config.Credentials
 	return c, nil
 }

@@ -29,6 +29,9 @@ type planned struct {
 }
 
 func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encoding) (p planned, err error) {
+	if err := s.enterWorkload(ctx); err != nil {
+		return p, err
+	}
 	if p.query, err = s.analyze(query); err != nil {
 		return p, err
 	}
@@ -37,7 +40,7 @@ func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encodin
 		return p, err
 	}
 	env := *s.env
-	env.Budget = s.env.Budget.Child("planner", p.crew.Memory())
+	env.Budget = s.env.Budget.Child("planner", s.memoryLimit(p.crew))
 	defer env.Budget.Close()
 	if p.report, err = optimizer.Optimize(p.query, &env, storage.NewStatistics(env.Budget)); err != nil {
 		return p, err
@@ -90,7 +93,7 @@ func (s *statement) query(ctx context.Context, query *ast.Query, encoding Encodi
 	if err := sink.Start(p.header); err != nil {
 		return err
 	}
-	_, err = p.crew.Run(ctx, p.stages, sink.Rows)
+	_, err = s.run(ctx, p, sink.Rows)
 	return err
 }
 
@@ -111,11 +114,12 @@ func (s *statement) explain(ctx context.Context, n *ast.Explain) (*answer, error
 	var profiles scheduler.Profiles
 	if n.Mode == ast.ExplainAnalyze {
 		started := time.Now()
-		if profiles, err = p.crew.Run(ctx, p.stages, func(arrow.RecordBatch) error { return nil }); err != nil {
+		if profiles, err = s.run(ctx, p, func(arrow.RecordBatch) error { return nil }); err != nil {
 			return nil, err
 		}
 		text += fmt.Sprintf("Planning: %v, running: %v\n",
 			started.Sub(s.started).Round(10*time.Microsecond), time.Since(started).Round(10*time.Microsecond))
+		text += s.memoryUse(p, profiles).String() + "\n"
 	}
 	return newAnswer("plan").add(text + explain.Plan(p.query.Root, profiles)), nil
 }

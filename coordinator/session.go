@@ -64,12 +64,16 @@ type statement struct {
 	env     *expr.Env
 	// scope is what names and parameters mean.
 	scope analyzer.Env
+	// tracked follows the statement through its workload, if it plans a query.
+	tracked *tracked
 }
 
 // Execute runs a statement to its end, and passes its result to sink.
 func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err error) {
 	budget := s.coordinator.budget.Child("statement", 0)
 	defer budget.Close()
+	ctx, tracked := s.coordinator.track(ctx, request.SQL)
+	defer func() { tracked.end(err) }()
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -88,6 +92,7 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 		return err
 	}
 	run.request = request
+	run.tracked = tracked
 	parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
 	if err != nil {
 		return err
@@ -108,6 +113,7 @@ func (s *Session) begin(parameters []Parameter, budget *memory.Budget) (*stateme
 	s.mu.Unlock()
 	env := &expr.Env{Settings: current.settings, Now: now.UnixMicro(), Seed: rand.Int64(), Budget: budget}
 	scope := analyzer.Env{Expr: env, Catalog: s.coordinator.tables, Views: current.views, Named: map[string]*expr.Expr{}}
+	scope.System = s.coordinator.System.Reader(context.Background())
 	for _, parameter := range parameters {
 		literal, err := parameter.literal(env)
 		if err != nil {
@@ -127,9 +133,11 @@ func (s *statement) command(ctx context.Context, parsed ast.Statement) (*answer,
 	case *ast.Explain:
 		return s.explain(ctx, n)
 	case *ast.Set:
-		return s.set(n)
+		return s.set(ctx, n)
 	case *ast.SetTimeZone:
-		return s.setTimeZone(n)
+		return s.setTimeZone(ctx, n)
+	case *ast.Workload:
+		return s.workloadCommand(ctx, n)
 	case *ast.Reset:
 		return s.reset(n)
 	case *ast.CreateView:

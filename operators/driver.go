@@ -63,7 +63,7 @@ func (op *Context) ParallelOn(drivers, count int, work func(d *Driver, item int)
 				d.Arena.Rewind(mark)
 				if outermost && next.Load() < int64(count) {
 					running := d.enter(nil)
-					op.Slots.takeTurns(op.Ctx)
+					op.Slots.takeTurns(op.Ctx, op.priority())
 					d.enter(running)
 				}
 			}
@@ -77,7 +77,7 @@ func (op *Context) ParallelOn(drivers, count int, work func(d *Driver, item int)
 	allTaken := make(chan struct{})
 	for index := 1; index < min(count, drivers, op.Threads); index++ {
 		others.Go(func() {
-			if op.Slots.acquire(allTaken) {
+			if op.Slots.acquire(op.priority(), 0, allTaken) {
 				defer op.Slots.release()
 				drive(index)
 			}

@@ -36,6 +36,11 @@ type Context struct {
 	nanos atomic.Int64
 	mu    sync.Mutex
 	notes []string
+
+	// parent gets this run's model, as one of its inputs; see demand.go.
+	parent *Context
+	model  Model
+	inputs Inputs
 }
 
 // Note records a choice made at run time, for EXPLAIN ANALYZE.

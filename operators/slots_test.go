@@ -76,3 +76,19 @@ func TestEndlessTaskTakesTurns(t *testing.T) {
 		t.Errorf("got %v and %v", err, endless)
 	}
 }
+
+func TestLongItemDoesNotHoldUpAHigherPriority(t *testing.T) {
+	slots := operators.NewSlots(1)
+	err := runWith(t, t.Context(), slots, func(*operators.Context) error {
+		// This task keeps the only slot until the other has ended.
+		urgent := operatortest.NewTask(t, 64<<20)
+		urgent.Slots, urgent.Query.Settings.Limits.Priority = slots, 1
+		urgent.Dispatch = func(op *operators.Context, _ plan.Node, _ operators.Emit) error {
+			return op.Parallel(3, func(*operators.Driver, int) error { return nil })
+		}
+		return urgent.Execute(&plan.Values{}, nil)
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}

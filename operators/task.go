@@ -42,19 +42,25 @@ type Task struct {
 
 	// pipelines counts the calls of Parallel under way.
 	pipelines atomic.Int32
-	mu        sync.Mutex
-	profiles  map[int]plan.Profile
+	// top runs the plan's root.
+	top      *Context
+	mu       sync.Mutex
+	profiles map[int]plan.Profile
 }
 
 // Execute runs a whole plan. A panic in it becomes the error.
 func (t *Task) Execute(root plan.Node, emit Emit) (err error) {
-	if !t.Slots.acquire(t.Ctx.Done()) {
+	defer t.Slots.enrol(t.priority())()
+	if !t.Slots.acquire(t.priority(), 0, t.Ctx.Done()) {
 		return context.Cause(t.Ctx)
 	}
 	defer t.Slots.release()
 	defer recoverInto(&err)
-	return (&Context{Task: t}).Run(root, emit)
+	t.top = &Context{Task: t}
+	return t.top.Run(root, emit)
 }
+
+func (t *Task) priority() int { return t.Query.Settings.Limits.Priority }
 
 // Cancelled returns why the task was cancelled, or nil. Run and Parallel check
 // it; so must a loop that can go long without emitting.
@@ -93,6 +99,7 @@ func (t *Task) Open(node plan.Node) *Context {
 // Close frees the operator's memory and records its profile.
 func (op *Context) Close(rows int64) {
 	op.Budget.Close()
+	op.recordModel()
 	t, id := op.Task, op.node.Info().ID
 	t.mu.Lock()
 	defer t.mu.Unlock()

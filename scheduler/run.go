@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sync"
@@ -17,7 +18,7 @@ func (c Crew) Run(ctx context.Context, stages []*plan.Fragment, deliver Deliver)
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	r := &run{
-		id: QueryID(rand.Uint64()), ctx: ctx, fail: fail, crew: c, result: result{deliver: deliver},
+		id: cmp.Or(c.Query, QueryID(rand.Uint64())), ctx: ctx, fail: fail, crew: c, result: result{deliver: deliver},
 		embedded: c.members[0].Address() == "", ended: make(chan *attempt, c.Size()), profiles: Profiles{},
 		lanes: lanes{byMember: map[*member]*lane{}, turn: c.scheduler.nextTurn()}, kept: map[int32]*attempt{},
 	}

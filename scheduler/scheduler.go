@@ -125,6 +125,8 @@ func (s *Scheduler) nextTurn() int {
 type Crew struct {
 	// Replanner, if not nil, may change the query's stages as it runs.
 	Replanner Replanner
+	// Query is the name under which it runs. If it is 0, Run chooses one.
+	Query QueryID
 
 	scheduler *Scheduler
 	members   []*member

@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"container/list"
 	"context"
 	"encoding/binary"
@@ -26,6 +27,8 @@ const (
 // run is one sstable. Its keys are a page's number in the run, and an offset in that page.
 type run struct {
 	path string
+	// size counts the bytes of its values.
+	size int64
 	// pages counts those that have not been dropped. Its shard guards it.
 	pages int
 
@@ -39,15 +42,28 @@ func pageKey(page, offset int) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(nil, uint32(page)), uint64(offset))
 }
 
-// writeRun stores pages in a new run. If that fails, no file is left.
-func (s *Store) writeRun(pages [][]byte) (*run, error) {
-	path, err := s.newPath()
-	if err != nil {
-		return nil, s.writeError(err)
+// writeRun stores pages in a new run, on the next disk that takes it. If none does, no file is left.
+func (s *Store) writeRun(pages [][]byte, packer *packer) (*run, error) {
+	for first, tried := int(s.turn.Add(1)), 1; ; tried++ {
+		r := &run{pages: len(pages)}
+		refused, err := s.fillRun(r, s.all[(first+tried)%len(s.all)], pages, packer)
+		if err == nil && refused == nil {
+			return r, nil
+		}
+		if s.removeRun(r); refused != nil || tried == len(s.all) {
+			return nil, cmp.Or(refused, err)
+		}
 	}
-	file, err := s.fs.Create(path, vfs.WriteCategoryUnspecified)
+}
+
+// fillRun writes r's file. The quota's refusal is apart from the disk's error, since no other disk would help.
+func (s *Store) fillRun(r *run, to *disk, pages [][]byte, packer *packer) (refused, err error) {
+	if r.path, err = to.newPath(); err != nil {
+		return nil, to.writeError(err)
+	}
+	file, err := s.fs.Create(r.path, vfs.WriteCategoryUnspecified)
 	if err != nil {
-		return nil, s.writeError(err)
+		return nil, to.writeError(err)
 	}
 	out := &unsyncedFile{file: file}
 	table := sstable.NewWriter(out, sstable.WriterOptions{
@@ -55,16 +71,21 @@ func (s *Store) writeRun(pages [][]byte) (*run, error) {
 		// Each value ends its block, so that reading a page reads no other.
 		BlockSize: 1, IndexBlockSize: 2 << 10,
 	})
+	scratch := packBuffers.Get().(*[]byte)
+	defer packBuffers.Put(scratch)
 	for number, page := range pages {
-		for offset := 0; offset < len(page) && err == nil && out.err == nil; offset += maxValue {
-			err = table.Set(pageKey(number, offset), page[offset:min(offset+maxValue, len(page))])
+		for offset := 0; offset < len(page) && refused == nil && err == nil && out.err == nil; offset += maxValue {
+			value := packer.pack(scratch, page[offset:min(offset+maxValue, len(page))])
+			if refused = s.charge(int64(len(value))); refused == nil {
+				r.size += int64(len(value))
+				err = table.Set(pageKey(number, offset), value)
+			}
 		}
 	}
 	if err = errors.Join(err, table.Close(), out.err, file.Close()); err != nil {
-		_ = s.fs.Remove(path) // the folder goes at Close in any case
-		return nil, s.writeError(err)
+		err = to.writeError(err)
 	}
-	return &run{path: path, pages: len(pages)}, nil
+	return refused, err
 }
 
 // unsyncedFile is an sstable's output. Runs die with their process, so it never syncs.
@@ -123,10 +144,10 @@ func (s *Store) readPage(r *run, page int, dst []byte) error {
 	}
 	for offset := 0; offset < len(dst) && err == nil; offset += maxValue {
 		key, part := pageKey(page, offset), dst[offset:min(offset+maxValue, len(dst))]
-		if found := values.SeekGE(key, 0); found == nil || !bytes.Equal(found.K.UserKey, key) || len(found.InPlaceValue()) != len(part) {
+		if found := values.SeekGE(key, 0); found == nil || !bytes.Equal(found.K.UserKey, key) {
 			err = errors.New("a page is missing")
 		} else {
-			copy(part, found.InPlaceValue())
+			err = unpack(part, found.InPlaceValue())
 		}
 	}
 	if err = errors.Join(values.Close(), err); err != nil {
@@ -140,7 +161,9 @@ func (s *Store) removeRun(r *run) {
 	s.open.mu.Lock()
 	s.open.close(r)
 	s.open.mu.Unlock()
-	_ = s.fs.Remove(r.path) // the folder goes at Close in any case
+	if s.onDisk.Add(-r.size); r.path != "" {
+		_ = s.fs.Remove(r.path) // the folder goes at Close in any case
+	}
 }
 
 // openRuns keeps the readers of the runs last used.

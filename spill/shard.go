@@ -21,6 +21,7 @@ type shard struct {
 	// reserved is kept charged, while pages are in memory, for the heap that spilling them takes.
 	reserved int64
 	resident int
+	packer   packer
 }
 
 type partition struct {
@@ -67,6 +68,7 @@ func (h *shard) extend(number int, block codec.Header) ([]byte, error) {
 	last.bytes = last.bytes[:last.size]
 	p.rows, p.footprint = p.rows+int64(block.Rows), p.footprint+int64(block.Footprint)
 	p.residentBytes += block.Size
+	h.spool.written.Add(int64(block.Size))
 	return last.bytes[last.size-block.Size:], nil
 }
 
@@ -115,7 +117,7 @@ func (h *shard) spill() error {
 			pages = append(pages, page.bytes)
 		}
 	}
-	written, err := h.spool.store.writeRun(pages)
+	written, err := h.spool.store.writeRun(pages, &h.packer)
 	if err != nil {
 		return err
 	}
@@ -131,6 +133,7 @@ func (h *shard) spill() error {
 			number++
 		}
 		h.spool.spilled.Add(int64(p.residentBytes))
+		h.spool.store.spilled.Add(int64(p.residentBytes))
 		p.residentBytes = 0
 	}
 	return nil

@@ -26,6 +26,7 @@ type Spool struct {
 	partitions int
 	spilled    *atomic.Int64
 	pageBytes  int
+	written    atomic.Int64
 
 	mu     sync.Mutex
 	shards []*shard
@@ -66,6 +67,12 @@ func (s *Spool) Bytes(partition int) (bytes int64) {
 		bytes += shard.partitions[partition].footprint
 	}
 	return bytes
+}
+
+// Demand returns about how much memory it would take to hold all that has been written.
+func (s *Spool) Demand() int64 {
+	// Pages are not filled to their ends.
+	return s.written.Load() * 9 / 8
 }
 
 // Drop empties a partition that nobody is reading, and frees its memory and disk.

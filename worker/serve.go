@@ -20,6 +20,7 @@ const retryDelay = 100 * time.Millisecond
 func (w *Worker) Serve(ctx context.Context, listener net.Listener, coordinators []string) error {
 	server := w.peers.Credentials.NewServer(w.log)
 	rpc.RegisterShuffleServer(server, &w.outputs)
+	rpc.RegisterUsageServer(server, usageService{worker: w})
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
 	group.Go(func() error { return w.stayAttached(ctx, coordinators) })

@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/dustin/go-humanize"
 
 	"github.com/spillway-sql/spillway/expr"
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
@@ -24,8 +25,6 @@ import (
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/shuffle"
 	"github.com/spillway-sql/spillway/spill"
-	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/arrowbridge"
 )
 
 // idleDelay is how long a worker keeps unused memory for the next query.
@@ -35,6 +34,8 @@ const idleDelay = 3 * time.Second
 type Config struct {
 	// Home is the folder for spill files. Several workers may share one.
 	Home string
+	// SpillDirs are folders that take the spill files in turn, in place of Home.
+	SpillDirs []string
 	// Memory is the budget in bytes; by default, a share of the machine's.
 	Memory int64
 	// Threads bounds the drivers that run at once; by default, one a core.
@@ -61,26 +62,37 @@ type Worker struct {
 	// draining is closed when the worker is asked to stop, and emptied gets a token when its last query ends.
 	draining, emptied chan struct{}
 
-	mu      sync.Mutex
-	queries map[scheduler.QueryID]*memory.Budget
-	idle    *time.Timer
+	// starved counts the tasks that wait for memory, to start or to go on.
+	starved atomic.Int32
+
+	mu        sync.Mutex
+	queries   map[scheduler.QueryID]*query
+	workloads map[workloadKey]*workload
+	idle      *time.Timer
 }
 
 // New returns a worker with nothing to do.
 func New(config Config) (*Worker, error) {
-	store, err := spill.OpenStore(config.Home)
+	if config.Memory == 0 {
+		config.Memory = memory.DefaultLimit()
+	}
+	if config.Memory < memory.MinimumLimit {
+		return nil, fmt.Errorf("a budget of %s is too small for queries to finish. Raise --memory to at least %s",
+			humanize.IBytes(uint64(max(config.Memory, 0))), humanize.IBytes(memory.MinimumLimit))
+	}
+	if len(config.SpillDirs) == 0 {
+		config.SpillDirs = []string{config.Home}
+	}
+	store, err := spill.OpenStore(config.SpillDirs...)
 	if err != nil {
 		return nil, err
 	}
 	w := &Worker{
 		log: cmp.Or(config.Log, slog.Default()), threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
-		store: store, address: config.Address, queries: map[scheduler.QueryID]*memory.Budget{},
+		store: store, address: config.Address, queries: map[scheduler.QueryID]*query{}, workloads: map[workloadKey]*workload{},
 		draining: make(chan struct{}), emptied: make(chan struct{}, 1),
 	}
 	w.peers.Credentials = config.Credentials
-	if config.Memory == 0 {
-		config.Memory = memory.DefaultLimit()
-	}
 	w.budget, w.slots = memory.NewRoot(config.Memory, w.log), operators.NewSlots(w.threads)
 	w.idle = time.AfterFunc(idleDelay, w.budget.ReturnIdle)
 	return w, nil
@@ -104,9 +116,9 @@ func (w *Worker) Memory() int64 { return w.budget.Limit() }
 
 // Run implements scheduler.Worker.
 func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver scheduler.Deliver) (scheduler.Outcome, error) {
-	fragment, budget := task.Fragment, w.queryBudget(task)
-	threads := budget.Threads(w.threads)
-	leave, err := budget.Admit(memory.Applicant{Ctx: ctx, Threads: threads, Await: w.slots.Await})
+	fragment, q := task.Fragment, w.query(task)
+	threads := q.budget.Threads(w.threads)
+	leave, err := w.admit(ctx, q, threads)
 	if err != nil {
 		return scheduler.Outcome{}, err
 	}
@@ -119,17 +131,21 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 		Ctx: ctx,
 		Query: &expr.Env{
 			Settings: fragment.Settings, Now: fragment.Now, Seed: fragment.Seed,
-			Partition: task.Partition, Budget: budget,
+			Partition: task.Partition, Budget: q.budget,
 		},
-		Partitions: fragment.Tasks, Threads: threads, Slots: w.slots, Store: w.store,
+		Partitions: fragment.Tasks, Threads: threads, Slots: w.slots, Store: q.store,
 		Dispatch: dispatcher(ports),
 	}
-	err = run.Execute(fragment.Root, w.resultWriter(fragment, deliver))
+	results := w.newOutbox(run, fragment, deliver)
+	err = run.Execute(fragment.Root, results.put)
+	leave()
+	err = results.finish(err)
 	if fault, ok := errors.AsType[*operators.PanicError](err); ok {
 		// A server logs at this level by default; the command line, whose user has the error, does not.
 		w.log.Info("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
 	}
-	return scheduler.Outcome{Profiles: run.Profiles(), Sizes: ports.Sizes}, err
+	_, keepsOutput := fragment.Root.(*plan.Exchange)
+	return scheduler.Outcome{Profiles: w.report(q, run, keepsOutput), Sizes: ports.Sizes}, err
 }
 
 // dispatcher adds the two ends of a shuffle to the operators that need no other task.
@@ -142,47 +158,5 @@ func dispatcher(ports *exchange.Ports) func(*operators.Context, plan.Node, opera
 			return ports.Receive(op, node, emit)
 		}
 		return execute.Dispatch(op, node, emit)
-	}
-}
-
-func (w *Worker) resultWriter(fragment *plan.Fragment, deliver scheduler.Deliver) operators.Emit {
-	schema := arrowbridge.Schema(plan.ResultFields(fragment.Root, fragment.Names))
-	return func(d *operators.Driver, b *vector.Batch) error {
-		return arrowbridge.Export(d.Arena, schema, b, func(record arrow.RecordBatch) error {
-			return w.slots.Await(func() error { return deliver(record) })
-		})
-	}
-}
-
-// queryBudget returns the budget that the tasks of one query share.
-func (w *Worker) queryBudget(task *scheduler.Task) *memory.Budget {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.idle.Stop()
-	if w.queries[task.Query] == nil {
-		budget := w.budget.Query(task.Query.String(), 0)
-		if task.Fragment.Settings.ForceSpill {
-			budget.AlwaysSpill()
-		}
-		w.queries[task.Query] = budget
-	}
-	return w.queries[task.Query]
-}
-
-// Release implements scheduler.Worker.
-func (w *Worker) Release(query scheduler.QueryID) {
-	w.outputs.Release(uint64(query))
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if budget := w.queries[query]; budget != nil {
-		budget.Close()
-		delete(w.queries, query)
-	}
-	if len(w.queries) == 0 {
-		w.idle.Reset(idleDelay)
-		select {
-		case w.emptied <- struct{}{}:
-		default:
-		}
 	}
 }

@@ -69,6 +69,7 @@ func Open(config Config) (_ *Server, err error) {
 	if err != nil {
 		return nil, errors.Join(err, s.peers.Close())
 	}
+	config.Config.Credentials = config.Credentials
 	config.Catalog = consensus.Store{Node: s.Node, Catalog: entries}
 	if s.Coordinator, err = coordinator.New(config.Config); err != nil {
 		return nil, errors.Join(err, s.Node.Close(), s.peers.Close())

@@ -46,6 +46,7 @@ type aggregator struct {
 	partitions     *operators.Partitions
 	// The partitions merged so far tell how many groups to expect of the next.
 	mergedRows, mergedGroups atomic.Int64
+	drains                   drains
 }
 
 // Run runs a plan.Aggregate.
@@ -116,6 +117,7 @@ func (g *aggregator) finish(tables []*table) error {
 	if err := g.partitions.FinishWriting(); err != nil {
 		return err
 	}
+	defer g.measurePartitions()()
 	return g.op.Parallel(g.partitions.Count, func(d *operators.Driver, p int) error {
 		return g.mergePartition(d, g.partitions, p, 1)
 	})

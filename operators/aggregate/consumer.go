@@ -104,6 +104,7 @@ func (c *consumer) consume(d *operators.Driver, b *vector.Batch) error {
 		c.bypass = c.rows * bypassFactor
 	}
 	c.rows = 0
+	c.drains.count(t.len(), ids)
 	return t.drain(d, c.handOn)
 }
 

@@ -46,6 +46,10 @@ func (p *Ports) Send(op *operators.Context, node *plan.Exchange) error {
 		return err
 	}
 	p.Sizes = shuffle.Sizes(output)
+	bytes := output.Demand()
+	op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
+		return inputs.Of(node.Input, room).Into(bytes, bytes)
+	})
 	p.Store.Keep(p.Query, p.Task, output)
 	return nil
 }

@@ -133,6 +133,7 @@ func (j *joiner) join(right, left source, newTable tableMaker) error {
 	if build.overflow != nil {
 		return j.joinThroughSpools(build.overflow, left)
 	}
+	j.predict(tableBytes(build.budget.Used(), int64(build.rows.Len())), 0, 0)
 	var t *table
 	err := j.op.Serial(func(d *operators.Driver) error {
 		t = newTable(build.budget, d.Arena, build.rows.Batch())

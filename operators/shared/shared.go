@@ -24,6 +24,12 @@ func With(op *operators.Context, node *plan.With, emit operators.Emit) error {
 		}
 		return replay(reader, spool, emit)
 	})()
+	defer func() {
+		bytes := spool.Demand()
+		op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
+			return inputs.Of(node.Definition, room).Into(bytes, 0).Then(inputs.Of(node.Input, room).Beside(bytes))
+		})
+	}()
 	return op.Run(node.Input, emit)
 }
 
@@ -37,6 +43,10 @@ func Recursive(op *operators.Context, node *plan.Recursive, emit operators.Emit)
 	defer op.Shared.Set(node.Shared, func(reader *operators.Context, emit operators.Emit) error {
 		return replay(reader, previous, emit)
 	})()
+	var most int64
+	op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
+		return inputs.Of(node.Anchor, room).Then(inputs.Of(node.Step, room)).Beside(most)
+	})
 	for round, input := 1, node.Anchor; ; round, input = round+1, node.Step {
 		if err := record(op, input, current, emit); err != nil || current.Rows(0) == 0 {
 			return err
@@ -46,6 +56,7 @@ func Recursive(op *operators.Context, node *plan.Recursive, emit operators.Emit)
 				"The recursion still finds rows after %d levels. If that is meant, raise its MAX RECURSION LEVEL or spark.sql.cteRecursionLevelLimit.",
 				node.MaxRounds)
 		}
+		most = max(most, previous.Demand()+current.Demand())
 		previous.Close()
 		previous, current = current, newSpool(op, node)
 	}

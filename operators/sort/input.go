@@ -35,6 +35,9 @@ type Input struct {
 	op    *operators.Context
 	node  plan.Node
 	exprs []*expr.Expr
+
+	load        Load
+	leadersPeak int64
 }
 
 // NewInput returns the rows of node, an input of op, ready to be sorted by keys.
@@ -102,10 +105,14 @@ func (in *Input) Sort(quota Quota, top int64) (sorted *Sorted, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if quota.Rows > 0 {
+		in.leadersPeak = op.Budget.Peak()
+	}
 	all := sorters.All()
 	if err := op.Parallel(len(all), func(d *operators.Driver, i int) error { return all[i].Finish(d.Arena) }); err != nil {
 		return nil, err
 	}
+	in.measure(all)
 	err = op.Serial(func(d *operators.Driver) (err error) {
 		sorted, err = Merge(d.Arena, 1, all...)
 		return err

@@ -158,6 +158,7 @@ func (e *evaluation) emitBatch(d *operators.Driver) error {
 }
 
 func (e *evaluation) close() {
+	e.measureTapes(e.tapes)
 	for _, t := range e.tapes {
 		t.spool.Close()
 	}

@@ -41,6 +41,10 @@ type window struct {
 	// programs holds each driver's compiled expressions.
 	programs   *operators.Local[programs]
 	hugeStates sync.Mutex
+
+	mu sync.Mutex
+	// tapeBytes is the most that one evaluation has recorded.
+	tapeBytes int64
 }
 
 // Run runs a plan.Window.
@@ -62,6 +66,7 @@ func Run(op *operators.Context, node *plan.Window, emit operators.Emit) error {
 		return err
 	}
 	defer sorted.Close()
+	defer w.predictWhole()
 	return op.Serial(func(d *operators.Driver) error { return w.evaluate(d, sorted) })
 }
 
@@ -83,6 +88,7 @@ func (w *window) runBuckets(quota sort.Quota) error {
 		return err
 	}
 	shares := shareOut(buckets, w.op.Threads)
+	defer w.predictBuckets(buckets.Demand(), shares)
 	return w.op.Parallel(len(shares), func(d *operators.Driver, i int) error {
 		return w.runShare(d, buckets, shares[i], min(len(shares), w.op.Threads))
 	})

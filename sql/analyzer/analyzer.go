@@ -36,6 +36,8 @@ type Env struct {
 	Expr *expr.Env
 	// Catalog may be nil if there are no tables.
 	Catalog catalog.Resolver
+	// System gives the tables of the schema system. It may be nil.
+	System SystemTables
 	// Views holds the session's temporary views by their names in lower case.
 	Views map[string]*View
 	// Positional and Named are literals for the parameters ? and :name.

@@ -26,6 +26,9 @@ func (a analyzer) table(t *ast.Table) *relation {
 		}
 	}
 	if r == nil {
+		r = a.systemTable(t, parts)
+	}
+	if r == nil {
 		r = a.scan(a.storedTable(t, parts))
 	}
 	return a.hinted(name, r.as(name))

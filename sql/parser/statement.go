@@ -21,6 +21,8 @@ func (p *parser) statement() ast.Statement {
 	switch {
 	case p.at("(") || p.peek(0).is(queryStarts...):
 		return p.query()
+	case p.atWorkloadStatement():
+		return p.workloadStatement(place)
 	case p.accept("EXPLAIN"):
 		mode := ast.ExplainMode(p.acceptOne("ANALYZE", "EXTENDED", "FORMATTED", "COST"))
 		return &ast.Explain{Place: place, Mode: mode, Statement: p.statement()}

@@ -30,6 +30,7 @@ func WorkerCommand() *cobra.Command {
 		Example: "  worker --coordinator " + CoordinatorAddress + " --memory 4g", Args: cobra.NoArgs,
 	}
 	var config worker.Config
+	program.SpillFlag(command.Flags(), &config.SpillDirs)
 	program.LimitFlags(command.Flags(), &config.Memory, &config.Threads)
 	coordinators := command.Flags().StringSlice("coordinator", []string{CoordinatorAddress}, "the coordinators' `ADDR`[,ADDR…]")
 	addServer(command, anyPort, anyPort, func(ctx context.Context, s *server) (err error) {

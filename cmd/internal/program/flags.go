@@ -12,16 +12,22 @@ import (
 
 	"github.com/spillway-sql/spillway"
 	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/memory"
 )
 
 const (
-	minMemory  = 8 << 20
+	minMemory  = memory.MinimumLimit
 	maxThreads = 4096
 )
 
 // HomeFlag declares --home.
 func HomeFlag(flags *pflag.FlagSet, home *string) {
 	flags.StringVar(home, "home", spillway.DefaultHome(), "`DIR` for state and spill files")
+}
+
+// SpillFlag declares --spill-dirs.
+func SpillFlag(flags *pflag.FlagSet, folders *[]string) {
+	flags.StringSliceVar(folders, "spill-dirs", nil, "spread spill files over `DIR`[,DIR…] (default --home)")
 }
 
 // DataFlag declares --data.

@@ -1,0 +1,48 @@
+package sort
+
+import (
+	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/vector/sortkey"
+)
+
+// Load is the size of some rows to sort.
+type Load struct {
+	// Buffered is what they take in a buffer, and Spooled what they take as runs.
+	Buffered, Spooled int64
+}
+
+// NewLoad returns the load of rows that take bytes when decoded, and spooled in a spool.
+func NewLoad(rows, bytes, spooled int64) Load {
+	return Load{bytes + rows*sortkey.SortBytesPerRow, spooled}
+}
+
+// Demand returns the memory that so many sorters take to sort the load without spilling.
+func (l Load) Demand(room operators.Room, sorters int) int64 {
+	buffers := int64(sorters) * min(room.Limit/int64(buffersPerLimit*room.Threads), maxBufferBytes)
+	// A buffer grows by doubling.
+	if l.Buffered <= buffers {
+		return l.Buffered * 3 / 2
+	}
+	return l.Spooled + buffers*9/8
+}
+
+// Load returns what Input.Sort has sorted.
+func (in *Input) Load() Load { return in.load }
+
+func (in *Input) measure(sorters []*Sorter) {
+	for _, s := range sorters {
+		in.load.Buffered += s.added
+		if len(s.spools) == 0 {
+			in.load.Spooled += s.added
+		}
+		for _, spool := range s.spools {
+			in.load.Spooled += spool.Demand()
+		}
+	}
+	// The rows that may come first are held before they are sorted.
+	load, node, leaders := in.load, in.node, in.leadersPeak
+	in.op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
+		bytes := max(load.Demand(room, room.Threads), leaders)
+		return inputs.Of(node, room).Into(bytes, bytes)
+	})
+}
