@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/coordinator"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/worker"
@@ -80,7 +81,10 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := coordinator.New(coordinator.Config{Data: config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log})
+	c, err := coordinator.New(coordinator.Config{
+		Data: config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log,
+		Catalog: catalog.NewFileStore(filepath.Join(config.Home, "catalog")), Warehouse: filepath.Join(config.Home, "warehouse"),
+	})
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}

@@ -3,10 +3,8 @@ package coordinator
 import (
 	"cmp"
 	"context"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -62,7 +60,9 @@ func (s *statement) setTimeZone(ctx context.Context, n *ast.SetTimeZone) (*answe
 func (s *statement) reset(n *ast.Reset) (*answer, error) {
 	return newAnswer(), s.session.change(func(next *state) error {
 		if n.Key == "" {
+			database := next.settings.Database
 			next.settings = settings.Default()
+			next.settings.Database = database
 			return nil
 		}
 		return next.settings.Reset(n.Key)
@@ -70,36 +70,13 @@ func (s *statement) reset(n *ast.Reset) (*answer, error) {
 }
 
 func (s *statement) show(n *ast.Show) (*answer, error) {
-	if schema := strings.ToLower(strings.Join(n.Schema, ".")); schema != "" && schema != "default" && schema != "spark_catalog.default" {
-		return nil, sqlerr.New("SCHEMA_NOT_FOUND", "There is no schema `%s`. The only one is `default`.", schema)
+	if n.Kind != ast.ShowFunctions {
+		return s.showTables(n)
 	}
-	matches := namePattern(n.Pattern)
-	if n.Kind == ast.ShowFunctions {
-		listing := newAnswer("function")
-		for _, name := range expr.FunctionNames() {
-			if n.Origin != "USER" && matches(name) {
-				listing.add(name)
-			}
-		}
-		return listing, nil
-	}
-	listing, tables := newAnswer("namespace", "viewName"), []string(nil)
-	if n.Kind == ast.ShowTables {
-		var err error
-		if tables, err = s.session.coordinator.tables.TableNames(); err != nil {
-			return nil, err
-		}
-		listing = newAnswer("namespace", "tableName")
-	}
-	listing.addFlag("isTemporary")
-	for _, name := range tables {
-		if matches(name) {
-			listing.add("default", name, strconv.FormatBool(false))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.scope.Views)) {
-		if matches(name) {
-			listing.add("", name, strconv.FormatBool(true))
+	listing, matches := newAnswer("function"), namePattern(n.Pattern)
+	for _, name := range expr.FunctionNames() {
+		if n.Origin != "USER" && matches(name) {
+			listing.add(name)
 		}
 	}
 	return listing, nil

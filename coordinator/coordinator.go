@@ -17,12 +17,15 @@ import (
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/storage/warehouse"
 )
 
 // Config describes a coordinator.
 type Config struct {
 	// Data is a folder whose files and subfolders are offered as tables.
 	Data string
+	// Warehouse is the folder of managed tables, which all nodes share. Without it there are none.
+	Warehouse string
 	// Roots are further folders whose files SQL may reach by path.
 	Roots []string
 	// AnyPath lets SQL read files outside Data. It is for SQL from this process's own user.
@@ -40,10 +43,11 @@ type Config struct {
 type Coordinator struct {
 	Scheduler *scheduler.Scheduler
 
-	entries catalog.Store
-	tables  catalog.Resolver
-	budget  *memory.Budget
-	log     *slog.Logger
+	entries   catalog.Store
+	tables    *storage.Directory
+	warehouse *warehouse.Warehouse
+	budget    *memory.Budget
+	log       *slog.Logger
 
 	// System holds the tables of the schema system. Add to it before the first statement.
 	System      system.Schema
@@ -65,6 +69,13 @@ func New(config Config) (*Coordinator, error) {
 	if c.entries = config.Catalog; c.entries == nil {
 		c.entries = new(catalog.MemoryStore)
 	}
+	if config.Warehouse != "" {
+		var err error
+		if config.Warehouse, err = storage.NewDirectory("").Locate(config.Warehouse); err != nil {
+			return nil, err
+		}
+	}
+	c.warehouse = warehouse.New(c.entries, config.Warehouse, c.log)
 	if config.AnyPath {
 		c.tables = storage.NewDirectory(config.Data)
 	}

@@ -28,13 +28,22 @@ type planned struct {
 	stages []*plan.Fragment
 }
 
-func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encoding) (p planned, err error) {
+// work is an analyzed query, and what is to be put on top of it once it is optimized, if anything.
+type work struct {
+	query *plan.Query
+	top   func(*plan.Query)
+}
+
+// admit analyzes a query once its workload lets it in.
+func (s *statement) admit(ctx context.Context, query *ast.Query) (*plan.Query, error) {
 	if err := s.enterWorkload(ctx); err != nil {
-		return p, err
+		return nil, err
 	}
-	if p.query, err = s.analyze(query); err != nil {
-		return p, err
-	}
+	return s.analyze(query)
+}
+
+func (s *statement) plan(ctx context.Context, w work, encoding Encoding) (p planned, err error) {
+	p.query = w.query
 	p.header = newHeader(plan.ResultFields(p.query.Root, p.query.Names), encoding)
 	if p.crew, err = s.session.coordinator.Scheduler.Crew(ctx, 1); err != nil {
 		return p, err
@@ -44,6 +53,9 @@ func (s *statement) plan(ctx context.Context, query *ast.Query, encoding Encodin
 	defer env.Budget.Close()
 	if p.report, err = optimizer.Optimize(p.query, &env, storage.NewStatistics(env.Budget)); err != nil {
 		return p, err
+	}
+	if w.top != nil {
+		w.top(p.query)
 	}
 	if err := encode(p.query, &env, encoding, p.header.Columns); err != nil {
 		return p, err
@@ -84,7 +96,15 @@ func encode(q *plan.Query, env *expr.Env, encoding Encoding, described []Column)
 }
 
 func (s *statement) query(ctx context.Context, query *ast.Query, encoding Encoding, sink Sink) error {
-	p, err := s.plan(ctx, query, encoding)
+	q, err := s.admit(ctx, query)
+	if err != nil {
+		return err
+	}
+	return s.perform(ctx, work{query: q}, encoding, sink)
+}
+
+func (s *statement) perform(ctx context.Context, w work, encoding Encoding, sink Sink) error {
+	p, err := s.plan(ctx, w, encoding)
 	if err != nil {
 		return err
 	}
@@ -103,7 +123,11 @@ func (s *statement) explain(ctx context.Context, n *ast.Explain) (*answer, error
 		report := optimizer.Report{Planner: "original"}
 		return newAnswer("plan").add(report.String() + "\nCommand, run by the coordinator\n"), nil
 	}
-	p, err := s.plan(ctx, query, Typed)
+	q, err := s.admit(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.plan(ctx, work{query: q}, Typed)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +18,8 @@ import (
 	"github.com/spillway-sql/spillway/sql/analyzer"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
+	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/storage/warehouse"
 )
 
 // Session holds one client's settings and temporary views. Its statements may
@@ -66,6 +67,8 @@ type statement struct {
 	scope analyzer.Env
 	// tracked follows the statement through its workload, if it plans a query.
 	tracked *tracked
+	files   *storage.Directory
+	tables  *warehouse.Access
 }
 
 // Execute runs a statement to its end, and passes its result to sink.
@@ -93,6 +96,7 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 	}
 	run.request = request
 	run.tracked = tracked
+	defer run.openTables(ctx)()
 	parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
 	if err != nil {
 		return err
@@ -112,7 +116,7 @@ func (s *Session) begin(parameters []Parameter, budget *memory.Budget) (*stateme
 	current, now := s.state, time.Now()
 	s.mu.Unlock()
 	env := &expr.Env{Settings: current.settings, Now: now.UnixMicro(), Seed: rand.Int64(), Budget: budget}
-	scope := analyzer.Env{Expr: env, Catalog: s.coordinator.tables, Views: current.views, Named: map[string]*expr.Expr{}}
+	scope := analyzer.Env{Expr: env, Views: current.views, Named: map[string]*expr.Expr{}}
 	scope.System = s.coordinator.System.Reader(context.Background())
 	for _, parameter := range parameters {
 		literal, err := parameter.literal(env)
@@ -143,11 +147,13 @@ func (s *statement) command(ctx context.Context, parsed ast.Statement) (*answer,
 	case *ast.CreateView:
 		return s.createView(n)
 	case *ast.DropView:
-		return s.dropView(n)
+		return s.dropView(ctx, n)
+	case ast.TableCommand:
+		return s.tableCommand(ctx, n)
 	case *ast.Show:
 		return s.show(n)
 	case *ast.DescribeTable:
-		return s.describe(&ast.Query{Place: n.Place, Body: n.Table})
+		return s.describeTable(n)
 	case *ast.DescribeQuery:
 		return s.describe(n.Query)
 	case *ast.DescribeFunction:
@@ -171,17 +177,5 @@ func (s *statement) createView(n *ast.CreateView) (*answer, error) {
 		next.sources[name] = s.request
 		next.views[name], err = analyzer.NewView(n, s.scope)
 		return err
-	})
-}
-
-func (s *statement) dropView(n *ast.DropView) (*answer, error) {
-	return newAnswer(), s.session.change(func(next *state) error {
-		name := strings.Join(n.Name, ".")
-		if next.views[strings.ToLower(name)] == nil && !n.IfExists {
-			return sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "There is no view `%s`.%s", name, sqlerr.Suggest(name, slices.Collect(maps.Keys(next.views))))
-		}
-		delete(next.views, strings.ToLower(name))
-		delete(next.sources, strings.ToLower(name))
-		return nil
 	})
 }

@@ -46,6 +46,7 @@ var (
 	inlineSingleUse     = optional("inline_single_use", share.InlineSingleUse)
 	simplifyExpressions = optional("simplify_expressions", simplify.Plan)
 	pushFilters         = optional("push_filters", rewrite.PushFilters)
+	prunePartitions     = optional("prune_partitions", rewrite.PrunePartitions)
 	pruneColumns        = optional("prune_columns", rewrite.PruneColumns)
 	mergeProjects       = optional("merge_projects", rewrite.MergeProjects)
 	narrowOuterJoins    = optional("narrow_outer_joins", rewrite.NarrowOuterJoins)
@@ -63,6 +64,7 @@ var passes = []pass{
 	pruneColumns,
 	simplifyExpressions,
 	pushFilters,
+	prunePartitions,
 	required("decorrelate", decorrelate.Plan),
 	optional("remove_sorts", rewrite.RemoveSorts),
 	optional("select_by_rank", aggregates.SelectByRank),
@@ -80,6 +82,7 @@ var passes = []pass{
 
 	// What is computed once, and what for each reader.
 	pushFilters,
+	prunePartitions,
 	{name: "share_aggregations", run: share.Aggregations},
 	inlineSingleUse,
 	byCost("inline_by_cost", share.InlineByCost),
@@ -88,6 +91,7 @@ var passes = []pass{
 	inferFilters,
 	pushFilters,
 	simplifyExpressions,
+	prunePartitions,
 	removeEmpty,
 	optional("reduce_aggregations", aggregates.Reduce),
 	required("rewrite_distinct", aggregates.RewriteDistinct),

@@ -15,6 +15,7 @@ const wireVersion = 1
 var wireNodes = []Node{
 	&Aggregate{}, &Exchange{}, &Expand{}, &Filter{}, &Generate{}, &ImportFilter{}, &Join{}, &Limit{}, &Project{},
 	&Range{}, &Receive{}, &Recursive{}, &Scan{}, &SharedScan{}, &Sort{}, &Union{}, &Values{}, &Window{}, &With{},
+	&Write{},
 }
 
 var registerNodes = sync.OnceFunc(func() {

@@ -5,8 +5,6 @@ import "strings"
 // unbuilt lists the features that Spillway lacks, and the records that cannot run
 // without them: those of a file whose SQL starts with a prefix, which may be empty.
 var unbuilt = []struct{ feature, file, prefix string }{
-	{"stored tables", "tables.slt", ""},
-	{"stored tables", "errors.slt", "CREATE TABLE"},
 	{"the cache", "cache.slt", ""},
 	{"user functions", "sql_functions.slt", ""},
 }

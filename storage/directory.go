@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -9,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/storage/source"
+	"github.com/spillway-sql/spillway/vector/types"
 )
 
 // Directory is a catalog.Resolver that offers each file or subfolder of a known
@@ -19,6 +22,8 @@ type Directory struct {
 	root     string
 	confined bool
 	allowed  []string
+	// env, if not nil, is the statement's, by which text becomes values.
+	env *expr.Env
 }
 
 // NewDirectory returns the resolver for dataDir, which has no named tables if that is empty.
@@ -103,6 +108,54 @@ func (d *Directory) Path(format, path string) (*catalog.Table, error) {
 	if format = strings.ToLower(format); formats[format] == nil {
 		return nil, nil
 	}
+	return d.Infer(&catalog.Table{Name: path, Format: format}, path)
+}
+
+// In returns d for one statement.
+func (d *Directory) In(env *expr.Env) *Directory {
+	bound := *d
+	bound.env = env
+	return &bound
+}
+
+// Infer fills in the files at path, and their columns, for a table that has a format and options.
+func (d *Directory) Infer(table *catalog.Table, path string) (*catalog.Table, error) {
+	roots, err := d.expand(path)
+	if err != nil {
+		return nil, err
+	} else if len(roots) == 0 {
+		return nil, sqlerr.New("PATH_NOT_FOUND", "Path does not exist: %s.", path)
+	}
+	return d.load(table, roots)
+}
+
+// Locate returns a path in SQL as it is to be stored, if SQL may reach it.
+func (d *Directory) Locate(path string) (string, error) {
+	path = strings.TrimPrefix(path, "file:")
+	if scheme, _, ok := strings.Cut(path, "://"); ok && !strings.Contains(scheme, "/") {
+		return "", sqlerr.New("PATH_NOT_FOUND", "Paths that start with %s:// are not supported.", scheme)
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", source.Failed(path, err)
+	}
+	return absolute, d.admitWritten(absolute)
+}
+
+// AdmitFolder checks that SQL may write in a folder, which need not exist.
+func (d *Directory) AdmitFolder(path string) error { return d.admitWritten(path) }
+
+// List returns the files at a location that Locate gave; none if nothing is there.
+func (d *Directory) List(location string) (files []catalog.File, err error) {
+	roots, err := d.expand(location)
+	if err == nil {
+		files, _, err = d.list(location, roots)
+	}
+	return files, err
+}
+
+// expand returns what a path or a glob names.
+func (d *Directory) expand(path string) ([]string, error) {
 	roots := []string{strings.TrimPrefix(path, "file:")}
 	if err := d.admitWritten(roots[0]); err != nil {
 		return nil, err
@@ -112,48 +165,73 @@ func (d *Directory) Path(format, path string) (*catalog.Table, error) {
 		roots, _ = filepath.Glob(roots[0])
 		roots = slices.DeleteFunc(roots, func(match string) bool { return isHidden(filepath.Base(match)) })
 	}
-	if len(roots) == 0 {
-		return nil, sqlerr.New("PATH_NOT_FOUND", "Path does not exist: %s.", path)
-	}
-	return d.load(&catalog.Table{Name: path, Format: format}, roots)
+	return roots, nil
 }
 
-// load fills in the files of a table from all that lie at or under roots, and its columns from them.
-func (d *Directory) load(table *catalog.Table, roots []string) (*catalog.Table, error) {
+// list returns the files of a table at or under roots, and the folder of each from its root.
+func (d *Directory) list(table string, roots []string) (files []catalog.File, folders []string, err error) {
 	var paths []string
 	for _, root := range roots {
 		absolute, err := filepath.Abs(root)
 		if err != nil {
-			return nil, source.Failed(root, err)
+			return nil, nil, source.Failed(root, err)
 		}
 		err = walk(absolute, func(path string) bool {
-			paths = append(paths, path)
+			paths, folders = append(paths, path), append(folders, FolderIn(absolute, path))
 			return true
 		})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	if len(paths) == 0 {
-		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "There are no %s files in %s.", table.Format, table.Name)
-	}
-	for i, path := range paths {
-		if err := d.admitFile(table.Name, path); err != nil {
-			return nil, err
+	for _, path := range paths {
+		if err := d.admitFile(table, path); err != nil {
+			return nil, nil, err
 		}
 		file, err := source.Stat(path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		table.Files = append(table.Files, file)
+		files = append(files, file)
+	}
+	return files, folders, nil
+}
+
+// load fills in the files of a table from all that lie at or under roots, and its columns from them.
+func (d *Directory) load(table *catalog.Table, roots []string) (*catalog.Table, error) {
+	files, folders, err := d.list(table.Name, roots)
+	if err != nil {
+		return nil, err
+	} else if len(files) == 0 {
+		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "There are no %s files in %s.", table.Format, table.Name)
+	}
+	if table.Files = files; d.env != nil {
+		table.TimeZone = d.env.Settings.TimeZone
+	}
+	keys, err := discoverPartitions(d.env, table, folders)
+	if err != nil {
+		return nil, err
+	}
+	var unreadable error
+	for i, file := range files {
 		described, err := describe(table, i)
-		if err != nil {
+		if err != nil && keys != nil {
+			// It fails a query only if its partition is read.
+			unreadable = cmp.Or(unreadable, err)
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if table.Columns, err = mergeFields(table.Columns, described.Columns()); err != nil {
-			return nil, sqlerr.New("CANNOT_MERGE_SCHEMAS", "%s does not match the files before it: %v.", path, err)
+			return nil, sqlerr.New("CANNOT_MERGE_SCHEMAS", "%s does not match the files before it: %v.", file.Path, err)
 		}
 	}
+	if table.Columns == nil && unreadable != nil {
+		return nil, unreadable
+	}
+	// A folder's name overrules a column of the same name.
+	stored := slices.DeleteFunc(slices.Clone(table.Columns), func(f types.Field) bool { return locate(keys, []types.Field{f}, 0) != source.Absent })
+	table.Columns, table.Partitioning = append(stored, keys...), len(keys)
 	return table, nil
 }
 

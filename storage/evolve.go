@@ -67,6 +67,47 @@ func mergeTypes(t, u types.Type) (types.Type, error) {
 	return t, fmt.Errorf("no type holds both %s and %s", t, u)
 }
 
+// Widens reports whether to holds every value of from exactly.
+func Widens(from, to types.Type) bool {
+	merged, err := mergeTypes(from, to)
+	if err != nil || !to.IsNested() || from.Kind != to.Kind {
+		return err == nil && merged.Equal(to)
+	}
+	return merged.Kind == to.Kind && len(merged.Fields) == len(to.Fields) && fieldsFit(from, to, Widens)
+}
+
+// readsAs reports whether a file's column can be read as the type that a table declares.
+func readsAs(stored, declared types.Type) bool {
+	if stored.IsNested() && stored.Kind == declared.Kind {
+		return fieldsFit(stored, declared, readsAs)
+	}
+	return Widens(stored, declared) || relabels(stored, declared)
+}
+
+func fieldsFit(from, to types.Type, fits func(from, to types.Type) bool) bool {
+	for i, field := range to.Fields {
+		if at := locate(from.Fields, to.Fields, i); at != source.Absent && !fits(from.Fields[at].Type, field.Type) {
+			return false
+		}
+	}
+	return true
+}
+
+// relabels reports whether files, as Spark reads them, do not tell the two types apart.
+func relabels(stored, declared types.Type) bool {
+	switch declared.Kind {
+	case types.KindString, types.KindBinary:
+		return stored.Physical() == types.Views
+	case types.KindTimestamp, types.KindTimestampNTZ:
+		return stored.Kind == types.KindTimestamp || stored.Kind == types.KindTimestampNTZ
+	case types.KindYearMonthInterval:
+		return stored.Kind == types.KindInt
+	case types.KindDayTimeInterval:
+		return stored.Kind == types.KindBigInt
+	}
+	return false
+}
+
 // wholeDigits returns the most digits before the point of an exact number, or -1 for other types.
 func wholeDigits(t types.Type) int {
 	switch {
@@ -89,6 +130,8 @@ func widen(a *vector.Arena, v *vector.Vector, t types.Type) *vector.Vector {
 	wide := vector.New(a, t, v.Len)
 	wide.Valid = v.Valid
 	switch {
+	case relabels(v.Type, t):
+		wide.Data = v.Data
 	case t.IsNested():
 		wide.Data = v.Data
 		for i, field := range t.Fields {

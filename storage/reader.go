@@ -1,6 +1,9 @@
 package storage
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/storage/source"
@@ -21,6 +24,43 @@ type layout struct {
 	stored []int
 	// asStored marks the columns that the file has with the table's type.
 	asStored []bool
+	// constants, if not nil, holds the values of the columns that the file lacks; else they are NULL.
+	constants []vector.Value
+}
+
+// place finds the given columns of the table in its file number i.
+func (l *layout) place(table *catalog.Table, i int, columns []int) error {
+	detail, stored, found := detailOf(table, i), table.Stored(), l.file.Columns()
+	if table.Partitioning > 0 {
+		l.constants = make([]vector.Value, len(columns))
+		vector.Fill(l.constants, vector.Value{Null: true})
+	}
+	for k, column := range columns {
+		switch l.stored[k] = source.Absent; {
+		case column >= len(stored):
+			l.constants[k] = detail.Partition[column-len(stored)]
+		case detail.Layout == 0:
+			l.stored[k] = locate(found, stored, column)
+		case table.Layouts[detail.Layout-1].Names[column] != "":
+			l.stored[k] = locate(found, []types.Field{{Name: table.Layouts[detail.Layout-1].Names[column]}}, 0)
+		}
+		if l.stored[k] == source.Absent {
+			continue
+		}
+		has := found[l.stored[k]]
+		if l.asStored[k] = has.Type.Equal(l.types[k]); !l.asStored[k] && !readsAs(has.Type, l.types[k]) {
+			return source.Failed(table.Files[i].Path, fmt.Errorf("its column `%s` is %s, which the table's %s cannot hold", has.Name, has.Type, l.types[k]))
+		}
+	}
+	return nil
+}
+
+// constant returns the value of a column that the file lacks.
+func (l *layout) constant(column int) vector.Value {
+	if l.constants == nil {
+		return vector.Value{Null: true}
+	}
+	return l.constants[column]
 }
 
 // Parts cuts the given columns of a table into parts, always in the same order.
@@ -36,10 +76,9 @@ func Parts(table *catalog.Table, columns []int) ([]Part, error) {
 		if err != nil {
 			return nil, err
 		}
-		l := &layout{file, wanted, make([]int, len(columns)), make([]bool, len(columns))}
-		for k, column := range columns {
-			l.stored[k] = locate(file.Columns(), table.Columns, column)
-			l.asStored[k] = l.stored[k] != source.Absent && file.Columns()[l.stored[k]].Type.Equal(wanted[k])
+		l := &layout{file: file, types: wanted, stored: make([]int, len(columns)), asStored: make([]bool, len(columns))}
+		if err := l.place(table, i, columns); err != nil {
+			return nil, err
 		}
 		for index := range file.Parts() {
 			parts = append(parts, Part{l, index})
@@ -54,6 +93,9 @@ func (p Part) Rows() int64 { return p.file.Rows(p.index) }
 // Summary returns what is known of a column without reading it.
 func (p Part) Summary(column int) source.Summary {
 	if p.stored[column] == source.Absent {
+		if value := p.constant(column); !value.Null {
+			return source.Summary{Bounded: !math.IsNaN(value.Float), Min: value, Max: value, NoNulls: true, Distinct: 1}
+		}
 		return source.Summary{OnlyNulls: true, Nulls: p.Rows()}
 	}
 	summary := p.file.Summary(p.index, p.stored[column])
@@ -96,7 +138,7 @@ func (r *Reader) Read(a *vector.Arena, column int, rows []uint32, coded bool) (*
 		if rows != nil {
 			n = len(rows)
 		}
-		return vector.Repeat(a, vector.NewNulls(a, r.part.types[column], 1), n), nil
+		return vector.NewConstant(a, r.part.types[column], r.part.constant(column), n), nil
 	}
 	v, err := r.format.Read(a, column, rows, coded)
 	if err != nil || r.part.asStored[column] {

@@ -14,7 +14,7 @@ import (
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/storage"
-	"github.com/spillway-sql/spillway/storage/parquet"
+	"github.com/spillway-sql/spillway/storage/parquet/parquettest"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -38,7 +38,7 @@ func expectCondition(t *testing.T, err error, condition string) {
 // writeOne writes a file with one value in a column x.
 func writeOne(t *testing.T, path string, typ types.Type, value vector.Value) {
 	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, parquet.WriteFile(path, []types.Field{{Name: "x", Type: typ}}, [][]vector.Value{{value}}))
+	must(t, parquettest.WriteFile(path, []types.Field{{Name: "x", Type: typ}}, [][]vector.Value{{value}}))
 }
 
 // firstColumn returns all of a small table's first column.
@@ -152,7 +152,7 @@ func TestStatistics(t *testing.T) {
 		}
 	}
 	path := filepath.Join(t.TempDir(), "t.parquet")
-	must(t, parquet.WriteFile(path, fields, rows, pq.MaxRowsPerRowGroup(n/10)))
+	must(t, parquettest.WriteFile(path, fields, rows, pq.MaxRowsPerRowGroup(n/10)))
 	table, err := storage.NewDirectory("").Path("parquet", path)
 	must(t, err)
 	budget := vectortest.Budget(t, 64<<20)

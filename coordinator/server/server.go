@@ -31,8 +31,6 @@ type Config struct {
 	Credentials *rpc.Credentials
 	// Home holds the replicated state, and the warehouse unless another is given.
 	Home string
-	// Warehouse is a folder that all the coordinators share.
-	Warehouse string
 	// Address, Peers, Join and ElectionTimeout are as in consensus.Config.
 	Address         string
 	Peers           []string

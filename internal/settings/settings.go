@@ -19,6 +19,8 @@ type Settings struct {
 	TimeParserPolicy string // spark.sql.legacy.timeParserPolicy: EXCEPTION or CORRECTED
 	MapKeyPolicy     string // spark.sql.mapKeyDedupPolicy: EXCEPTION or LAST_WIN
 	RecursionLimit   int    // spark.sql.cteRecursionLevelLimit
+	OverwriteMode    string // spark.sql.sources.partitionOverwriteMode: STATIC or DYNAMIC
+	Database         string // current_database
 
 	Planner            Planner  // planner
 	FallbackPlanner    Planner  // fallback_planner
@@ -62,6 +64,8 @@ func Default() Settings {
 		TimeZone:           "UTC",
 		TimeParserPolicy:   "CORRECTED",
 		MapKeyPolicy:       "EXCEPTION",
+		OverwriteMode:      "STATIC",
+		Database:           "default",
 		RecursionLimit:     100,
 		Planner:            CostPlanner,
 		FallbackPlanner:    OriginalPlanner,

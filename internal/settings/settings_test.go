@@ -67,7 +67,7 @@ func TestTuningGivesNotice(t *testing.T) {
 
 // Limits, which comes from the workload, is the one field without.
 func TestEveryFieldHasAKey(t *testing.T) {
-	if fields := reflect.TypeFor[Settings]().NumField()-1; fields != len(Keys()) {
+	if fields := reflect.TypeFor[Settings]().NumField() - 1; fields != len(Keys()) {
 		t.Errorf("%d fields but %d keys", fields, len(Keys()))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spillway-sql/spillway/operators/shared"
 	"github.com/spillway-sql/spillway/operators/sort"
 	"github.com/spillway-sql/spillway/operators/window"
+	"github.com/spillway-sql/spillway/operators/write"
 	"github.com/spillway-sql/spillway/plan"
 )
 
@@ -47,6 +48,8 @@ func Dispatch(op *operators.Context, node plan.Node, emit operators.Emit) error 
 		return sort.Run(op, node, emit)
 	case *plan.Window:
 		return window.Run(op, node, emit)
+	case *plan.Write:
+		return write.Run(op, node, emit)
 	case *plan.With:
 		return shared.With(op, node, emit)
 	case *plan.Recursive:

@@ -21,7 +21,7 @@ import (
 	"github.com/spillway-sql/spillway/operators/operatortest"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/storage"
-	"github.com/spillway-sql/spillway/storage/parquet"
+	"github.com/spillway-sql/spillway/storage/parquet/parquettest"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -129,7 +129,7 @@ func TestFiltersAsTheFilterOperatorDoes(t *testing.T) {
 			fields = append(fields, types.Field{Name: fmt.Sprint("c", i), Type: vectortest.Type(t, i/2)})
 		}
 		rows := clusteredRows(t, random, fields)
-		must(t, parquet.WriteFile(path, fields, rows, pq.PageBufferSize(64<<random.IntN(8)), pq.MaxRowsPerRowGroup(100<<random.IntN(5)),
+		must(t, parquettest.WriteFile(path, fields, rows, pq.PageBufferSize(64<<random.IntN(8)), pq.MaxRowsPerRowGroup(100<<random.IntN(5)),
 			pq.DictionaryMaxBytes(16<<random.IntN(12)), pq.BloomFilters(append(blooms, pq.SplitBlockFilter(10, "c0"))...)))
 		for range 4 {
 			checkRandomScan(t, random, scanOf(t, path), rows)
@@ -203,7 +203,7 @@ func expectIDs(t *testing.T, node *plan.Scan, filter *expr.Expr, want ...int64) 
 
 func TestBoundsOmitNaN(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.parquet")
-	must(t, parquet.WriteFile(path, idAnd("x", types.Double), numbered(vector.Value{Float: 4}, vector.Value{Float: math.NaN()})))
+	must(t, parquettest.WriteFile(path, idAnd("x", types.Double), numbered(vector.Value{Float: 4}, vector.Value{Float: math.NaN()})))
 	node := scanOf(t, path)
 	x, number := node.Output[1].Ref(), func(f float64) *expr.Expr { return expr.Literal(types.Double, vector.Value{Float: f}) }
 	expectIDs(t, node, test(expr.Greater, x, number(9)), 1)
@@ -214,7 +214,7 @@ func TestBoundsOmitNaN(t *testing.T) {
 func TestFilesThatDiffer(t *testing.T) {
 	folder := t.TempDir()
 	write := func(name string, fields []types.Field, r row, options ...pq.WriterOption) {
-		must(t, parquet.WriteFile(filepath.Join(folder, name), fields, []row{r}, options...))
+		must(t, parquettest.WriteFile(filepath.Join(folder, name), fields, []row{r}, options...))
 	}
 	write("a.parquet", []types.Field{{Name: "id", Type: types.Int}}, row{{Int: 0}})
 	write("b.parquet", idAnd("c", types.Decimal(3, 1)), row{{Int: 1}, {Int: 25}})
@@ -232,7 +232,7 @@ func TestFailingTermSeesOnlyRowsThatPassedBefore(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.parquet")
 	values := slices.Repeat([]vector.Value{{Text: "7"}}, 20_000)
 	values[0].Text, values[19_000].Text, values[5].Text = "x", "y", "8"
-	must(t, parquet.WriteFile(path, idAnd("s", types.String), numbered(values...)))
+	must(t, parquettest.WriteFile(path, idAnd("s", types.String), numbered(values...)))
 	node := scanOf(t, path)
 	id, eight := node.Output[0].Ref(), test(expr.Eq, expr.NewCall(expr.Cast, types.Int, node.Output[1].Ref()), expr.Integer(types.Int, 8))
 	other := func(n int64) *expr.Expr { return test(expr.NotEq, id, expr.Integer(types.BigInt, n)) }
@@ -257,7 +257,7 @@ func TestPagesWithoutSurvivorsAreNotRead(t *testing.T) {
 	for i := range values {
 		values[i].Text = fmt.Sprintf("%04d text %d", i, i)
 	}
-	must(t, parquet.WriteFile(path, idAnd("s", types.String), numbered(values...), pq.PageBufferSize(4096),
+	must(t, parquettest.WriteFile(path, idAnd("s", types.String), numbered(values...), pq.PageBufferSize(4096),
 		pq.Compression(&pq.Uncompressed), pq.DefaultEncodingFor(pq.ByteArray, &pq.Plain)))
 	damage(t, path, "text 2500")
 	node := scanOf(t, path)
@@ -300,7 +300,7 @@ func TestPartsAreSkipped(t *testing.T) {
 		}},
 	} {
 		path := filepath.Join(t.TempDir(), "t.parquet")
-		must(t, parquet.WriteFile(path, idAnd("x", types.BigInt), numbered(values...), append(c.options, pq.MaxRowsPerRowGroup(1000))...))
+		must(t, parquettest.WriteFile(path, idAnd("x", types.BigInt), numbered(values...), append(c.options, pq.MaxRowsPerRowGroup(1000))...))
 		task, node := newTask(t), scanOf(t, path)
 		c.filter(task, node)
 		if got, notes := ids(t, task, node), task.Profiles()[0].Notes; !slices.Equal(got, []int64{1500}) || !slices.Contains(notes, "skipped 3 of 4 parts") {
@@ -315,7 +315,7 @@ func TestSelectiveScanFillsBatchesAndUselessKeyFilterRests(t *testing.T) {
 	for i := range values {
 		values[i].Int = int64(i % 10)
 	}
-	must(t, parquet.WriteFile(path, idAnd("x", types.BigInt), numbered(values...)))
+	must(t, parquettest.WriteFile(path, idAnd("x", types.BigInt), numbered(values...)))
 	run := func(keyCount int) (rows, batches int) {
 		task, node := newTask(t), scanOf(t, path)
 		publish(t, task, node, node.Output[1], values[:keyCount])
@@ -336,7 +336,7 @@ func TestSelectiveScanFillsBatchesAndUselessKeyFilterRests(t *testing.T) {
 func TestManyThreadsShareASmallBudget(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "t.parquet")
 	values := slices.Repeat([]vector.Value{{Text: strings.Repeat("x", 1000)}}, 16_000)
-	must(t, parquet.WriteFile(path, idAnd("s", types.String), numbered(values...),
+	must(t, parquettest.WriteFile(path, idAnd("s", types.String), numbered(values...),
 		pq.MaxRowsPerRowGroup(1000), pq.PageBufferSize(1<<20), pq.DefaultEncodingFor(pq.ByteArray, &pq.Plain)))
 	task := operatortest.NewTask(t, 8<<20)
 	task.Threads = 16

@@ -80,6 +80,13 @@ func (d *distributor) distribute(place *plan.Node) layout {
 		return d.group(&n.Input, d.distribute(&n.Input), n.PartitionBy)
 	case *plan.Join:
 		return d.join(n)
+	case *plan.Write:
+		from := d.distribute(&n.Input)
+		if len(n.Keys) > 0 {
+			// Otherwise every task would make a file in every partition.
+			from = d.group(&n.Input, from, expr.Refs(n.Keys))
+		}
+		return from.fixed().unhashed()
 	case *plan.With:
 		d.share(n)
 		return d.distribute(&n.Input)

@@ -66,6 +66,8 @@ func describe(n plan.Node) string {
 		l = l.add("", list(n.Keys, sortKey)).add("top", positive(n.Top))
 	case *plan.Union:
 		l = l.add("", list(n.Output, column))
+	case *plan.Write:
+		l = l.add("", n.Table.Name).add("as", n.Table.Format).add("by", list(n.Keys, column))
 	case *plan.Hint:
 		l = l.add("", strategyNames[n.Strategy])
 	case *plan.Aggregate:

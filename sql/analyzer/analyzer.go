@@ -38,6 +38,8 @@ type Env struct {
 	Catalog catalog.Resolver
 	// System gives the tables of the schema system. It may be nil.
 	System SystemTables
+	// Databases may be nil if none are stored. Its tables hide those of Catalog.
+	Databases catalog.Databases
 	// Views holds the session's temporary views by their names in lower case.
 	Views map[string]*View
 	// Positional and Named are literals for the parameters ? and :name.

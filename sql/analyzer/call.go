@@ -39,6 +39,9 @@ func (s scope) function(c *ast.Call) *expr.Expr {
 	}
 	rejectModifiers(c, name, f.Kind)
 	switch {
+	case name == "input_file_name" && len(c.Args) == 0:
+		s.inputs = nil
+		return s.fileName(c, s.input.node)
 	case name == timeWindowName:
 		return s.timeWindow(c)
 	case f.Kind == expr.Generator:

@@ -23,7 +23,7 @@ type relation struct {
 // column is a plan's column under the name that it has in one relation.
 type column struct {
 	expr.Column
-	table string
+	database, table string
 	// origin is shared by the copies that SELECT a, a makes, which are not ambiguous.
 	origin expr.ColumnID
 	hidden bool
@@ -57,7 +57,7 @@ func (r *relation) refs() []*expr.Expr { return each(r.columns, column.Ref) }
 // as makes table the qualifier of every column.
 func (r *relation) as(table string) *relation {
 	return &relation{node: r.node, columns: each(r.columns, func(c column) column {
-		c.table = table
+		c.database, c.table = "", table
 		return c
 	})}
 }
@@ -98,21 +98,16 @@ func (r *relation) named(table, name string) (found []column) {
 // find returns the columns that a dotted name may start with, and where in it
 // the column's own name stands. A qualifier wins over a struct of the same name.
 func (r *relation) find(parts []string) (found []column, at int) {
-	for at = min(len(parts)-1, len(defaultNamespace)+1); at > 0; at-- {
-		if found = r.named(parts[at-1], parts[at]); found != nil && isDefaultNamespace(parts[:at-1]) {
+	for at = min(len(parts)-1, maxQualifier); at > 0; at-- {
+		if found = slices.DeleteFunc(r.named(parts[at-1], parts[at]), func(c column) bool { return !c.isIn(parts[:at-1]) }); len(found) > 0 {
 			return found, at
 		}
 	}
 	return r.named("", parts[0]), 0
 }
 
-// defaultNamespace is where Spark keeps the tables that are named without one.
-var defaultNamespace = []string{"spark_catalog", "default"}
-
-func isDefaultNamespace(parts []string) bool {
-	skipped := len(defaultNamespace) - len(parts)
-	return skipped >= 0 && slices.EqualFunc(parts, defaultNamespace[skipped:], strings.EqualFold)
-}
+// maxQualifier is the number of parts in catalog.database.table.
+const maxQualifier = 3
 
 // exactly returns a node that gives just r's columns, in order, cast to the wanted types.
 func (a analyzer) exactly(r *relation, wanted []types.Type) plan.Node {

@@ -42,11 +42,10 @@ func (s scope) starItems(star *ast.Star) (items []*item) {
 	if qualifier == nil {
 		return each(s.input.columns, func(c column) *item { return columnItem(star, c) })
 	}
-	if last := len(qualifier) - 1; isDefaultNamespace(qualifier[:last]) {
-		for _, c := range slices.Concat(s.input.hidden, s.input.columns) {
-			if strings.EqualFold(c.table, qualifier[last]) {
-				items = append(items, columnItem(star, c))
-			}
+	last := len(qualifier) - 1
+	for _, c := range slices.Concat(s.input.hidden, s.input.columns) {
+		if strings.EqualFold(c.table, qualifier[last]) && c.isIn(qualifier[:last]) {
+			items = append(items, columnItem(star, c))
 		}
 	}
 	if items != nil {

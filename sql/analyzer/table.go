@@ -1,7 +1,6 @@
 package analyzer
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
-	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector"
@@ -29,30 +27,9 @@ func (a analyzer) table(t *ast.Table) *relation {
 		r = a.systemTable(t, parts)
 	}
 	if r == nil {
-		r = a.scan(a.storedTable(t, parts))
+		return a.hinted(name, a.stored(t, parts))
 	}
 	return a.hinted(name, r.as(name))
-}
-
-func (a analyzer) storedTable(at ast.Node, parts []string) *catalog.Table {
-	last := len(parts) - 1
-	var table *catalog.Table
-	var candidates []string
-	var err error
-	switch {
-	case a.env.Catalog == nil:
-	case isDefaultNamespace(parts[:last]):
-		if table, err = a.env.Catalog.Table(parts[last]); table == nil && err == nil {
-			candidates, err = a.env.Catalog.TableNames()
-		}
-	case last == 1:
-		table, err = a.env.Catalog.Path(strings.ToLower(parts[0]), parts[1])
-	}
-	if check(at, err); table == nil {
-		candidates = slices.Concat(candidates, slices.Collect(maps.Keys(a.env.Views)), a.ctes.names())
-		fail(at, "TABLE_OR_VIEW_NOT_FOUND", "There is no table or view %s.%s", quoted(parts...), sqlerr.Suggest(parts[last], candidates))
-	}
-	return table
 }
 
 func (a analyzer) scan(table *catalog.Table) *relation {

@@ -41,22 +41,29 @@ func (p *parser) subquery() *ast.Query {
 
 func (p *parser) query() *ast.Query {
 	defer p.leave(p.enter())
-	place := p.place()
-	var ctes []ast.CTE
-	recursive := false
+	return p.queryAfter(p.with())
+}
+
+// with returns a query that has only its place, and any WITH clause.
+func (p *parser) with() *ast.Query {
+	start := &ast.Query{Place: p.place()}
 	if p.accept("WITH") {
-		recursive = p.peek(1).isName() && !p.peek(1).is("AS") && p.accept("RECURSIVE")
-		ctes = list(p, p.cte)
-		if p.peek(0).is("INSERT", "MERGE", "UPDATE", "DELETE") {
+		start.Recursive = p.peek(1).isName() && !p.peek(1).is("AS") && p.accept("RECURSIVE")
+		start.With = list(p, p.cte)
+		if p.peek(0).is("MERGE", "UPDATE", "DELETE") {
 			p.unsupported(p.peek(0).pos, "The statement "+p.peek(0).key)
 		}
 	}
+	return start
+}
+
+func (p *parser) queryAfter(start *ast.Query) *ast.Query {
 	query := p.queryClauses(p.setExpression())
 	for p.accept("|>") {
 		p.wrap()
 		query = p.queryClauses(p.pipeOperator(query))
 	}
-	query.Place, query.With, query.Recursive = place, ctes, recursive
+	query.Place, query.With, query.Recursive = start.Place, start.With, start.Recursive
 	return query
 }
 

@@ -11,16 +11,19 @@ import (
 // otherStatements start the statements of Spark that are refused by name.
 var otherStatements = []string{
 	"ADD", "ALTER", "ANALYZE", "BEGIN", "CACHE", "CALL", "CLEAR", "COMMENT", "COMMIT", "DECLARE", "DELETE", "EXECUTE",
-	"GRANT", "INSERT", "LIST", "LOAD", "MERGE", "MSCK", "REFRESH", "REPAIR", "REPLACE", "REVOKE", "ROLLBACK", "START",
-	"TRUNCATE", "UNCACHE", "UPDATE", "USE",
+	"GRANT", "LIST", "LOAD", "MERGE", "REFRESH", "REPLACE", "REVOKE", "ROLLBACK", "START",
+	"TRUNCATE", "UNCACHE", "UPDATE",
 }
 
 func (p *parser) statement() ast.Statement {
 	defer p.leave(p.enter())
 	place := p.place()
+	if command := p.tableCommand(place); command != nil {
+		return command
+	}
 	switch {
 	case p.at("(") || p.peek(0).is(queryStarts...):
-		return p.query()
+		return p.queryOrInsert()
 	case p.atWorkloadStatement():
 		return p.workloadStatement(place)
 	case p.accept("EXPLAIN"):
@@ -140,9 +143,6 @@ func (p *parser) badZoneOffset(pos sqlerr.Pos) {
 
 func (p *parser) create(place ast.Place) ast.Statement {
 	view := &ast.CreateView{Place: place, Replace: p.accept("OR", "REPLACE")}
-	if p.at("VIEW") {
-		p.unsupported(place.At, "CREATE VIEW without TEMPORARY")
-	}
 	if !p.accept("TEMPORARY", "VIEW") && !p.accept("TEMP", "VIEW") {
 		p.refuseObject(place, "CREATE")
 	}

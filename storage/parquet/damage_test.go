@@ -15,6 +15,7 @@ import (
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/storage/parquet/parquettest"
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -37,7 +38,7 @@ func sampleFile(t testing.TB, random *rand.Rand) []byte {
 		rows[i][random.IntN(len(fields))] = null
 	}
 	path := filepath.Join(t.TempDir(), "sample.parquet")
-	must(t, WriteFile(path, fields, rows, layout(random)...))
+	must(t, parquettest.WriteFile(path, fields, rows, layout(random)...))
 	data, err := os.ReadFile(path)
 	must(t, err)
 	described, _, err := describePath(path)

@@ -1,6 +1,6 @@
 // Package parquet reads and writes Parquet files.
 //
-// The library parses footers and page headers, and writes. Values are decoded
+// The library parses and encodes footers and page headers. Values are decoded
 // here, straight into vectors, and only at the rows that are asked for:
 //
 //	file, schema   the footer, and its columns as SQL types
@@ -11,6 +11,8 @@
 //	column         a leaf column's rows as vectors; nested assembles leaves
 //	hybrid, values, transcode, convert
 //	               encodings to stored values, and those to a SQL type's
+//	writer, shred, encode
+//	               row groups, their columns as levels and values, and those as pages
 //
 // Nothing in a file is trusted: every length and dictionary code is checked.
 package parquet
@@ -24,7 +26,6 @@ import (
 	"unsafe"
 
 	"github.com/spillway-sql/spillway/catalog"
-	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -39,21 +40,13 @@ const (
 )
 
 // Format is the source.Format of Parquet.
-type Format struct{}
+type Format struct {
+	columns []types.Field
+	codec   string
+}
 
 // Extensions implements source.Format.
 func (Format) Extensions() []string { return []string{".parquet", ".parq"} }
-
-// Configure implements source.Format.
-func (f Format) Configure(source.Declaration) (source.Format, error) { return f, nil }
-
-// Suffix implements source.Format.
-func (Format) Suffix() string { return ".parquet" }
-
-// NewWriter implements source.Format.
-func (Format) NewWriter(*memory.Budget, int64, io.Writer) (source.Writer, error) {
-	return nil, errors.ErrUnsupported
-}
 
 // file is a source.File.
 type file struct {

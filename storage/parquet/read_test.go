@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/storage/parquet/parquettest"
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
@@ -155,7 +156,7 @@ func TestReadsWhatTheLibraryWrites(t *testing.T) {
 				row[1].Parts[i].Null = false
 			}
 		}
-		must(t, WriteFile(path, fields, rows, layout(random)...))
+		must(t, parquettest.WriteFile(path, fields, rows, layout(random)...))
 
 		read := 0
 		size := func() int { return 1 + random.IntN(600) }

@@ -1,195 +1,134 @@
 package parquet
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/binary"
-	"errors"
-	"fmt"
-	"os"
+	"io"
+	"maps"
 	"slices"
+	"strings"
 
-	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
 const (
-	writtenGroupRows       = 128 << 10
-	writtenDictionaryBytes = 256 << 10
-	maxInt32Precision      = 9
+	writtenGroupRows = 128 << 10
+	// createdBy has the form that Spark must find before it trusts statistics.
+	createdBy = "spillway version 1.0.0 (build 1)"
 )
 
-// Writer writes one Parquet file, a row at a time and with a row group on the Go heap.
-type Writer struct {
-	file    *os.File
-	writer  *pq.Writer
+var writtenCodecs = map[string]format.CompressionCodec{
+	"snappy": format.Snappy, "zstd": format.Zstd, "gzip": format.Gzip, "none": format.Uncompressed, "uncompressed": format.Uncompressed,
+}
+
+// Configure implements source.Format.
+func (Format) Configure(table source.Declaration) (source.Format, error) {
+	for _, column := range table.Columns {
+		if !storable(column.Type, maxWrittenNesting) {
+			return nil, sqlerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "Parquet cannot hold the column `%s` of type %s.", column.Name, column.Type)
+		}
+	}
+	return Format{table.Columns, strings.ToLower(cmp.Or(table.Options["compression"], table.Options["parquet.compression"]))}, nil
+}
+
+// Suffix implements source.Format.
+func (Format) Suffix() string { return ".parquet" }
+
+// writer collects a row group, then encodes it a column at a time.
+type writer struct {
+	budget  *memory.Budget
+	out     *bufio.Writer
+	offset  int64
+	codec   format.CompressionCodec
 	columns []types.Field
-	// leaves collects a row's values by leaf column, and row joins them.
-	leaves [][]pq.Value
-	row    [1]pq.Row
+	group   *vector.BatchBuilder
+	// room bounds held, the bytes in group.
+	room, held int64
+	footer     format.FileMetaData
 }
 
-// Create starts a file at path. Unless options say otherwise it has snappy
-// pages, dictionaries where they stay small, and row groups of 131,072 rows.
-func Create(path string, columns []types.Field, options ...pq.WriterOption) (*Writer, error) {
-	root, err := nodeFor(types.Struct(columns...))
-	if err != nil {
-		return nil, err
+// NewWriter implements source.Format.
+func (f Format) NewWriter(budget *memory.Budget, room int64, out io.Writer) (source.Writer, error) {
+	codec, ok := writtenCodecs[cmp.Or(f.codec, "snappy")]
+	if !ok {
+		return nil, sqlerr.New("CODEC_NOT_AVAILABLE", "Parquet is written with one of %q, not %q.", slices.Sorted(maps.Keys(writtenCodecs)), f.codec)
 	}
-	schema := pq.NewSchema("schema", root)
-	defaults := []pq.WriterOption{
-		schema, pq.Compression(&pq.Snappy), pq.DataPageVersion(1),
-		pq.MaxRowsPerRowGroup(writtenGroupRows), pq.DictionaryMaxBytes(writtenDictionaryBytes),
+	// Growing a column takes as much again, and encoding it some more.
+	w := &writer{budget: budget, out: bufio.NewWriterSize(out, 32<<10), codec: codec, columns: f.columns, room: room / 2}
+	w.footer = format.FileMetaData{Version: 1, CreatedBy: createdBy, Schema: schemaOf(f.columns)}
+	for _, element := range w.footer.Schema {
+		if element.Type.Valid {
+			w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+		}
 	}
-	for _, kind := range []pq.Kind{pq.Int32, pq.Int64, pq.ByteArray} {
-		defaults = append(defaults, pq.DefaultEncodingFor(kind, &pq.RLEDictionary))
+	columnTypes := make([]types.Type, len(f.columns))
+	for i, column := range f.columns {
+		columnTypes[i] = column.Type
 	}
-	config, err := pq.NewWriterConfig(append(defaults, options...)...)
-	if err != nil {
-		return nil, err
-	}
-	created, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return &Writer{file: created, writer: pq.NewWriter(created, config), columns: columns, leaves: make([][]pq.Value, len(schema.Columns()))}, nil
+	w.group = vector.NewBatchBuilder(budget, columnTypes)
+	return w, w.put([]byte(magic))
 }
 
-// WriteFile writes rows as a whole file.
-func WriteFile(path string, columns []types.Field, rows [][]vector.Value, options ...pq.WriterOption) error {
-	w, err := Create(path, columns, options...)
-	if err != nil {
-		return err
-	}
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = w.Write(rows[i])
-	}
-	return errors.Join(err, w.Close())
-}
-
-// Write adds a row, which has a value for each column. It does not keep row.
-func (w *Writer) Write(row []vector.Value) error {
-	leaf := 0
-	for i := range w.columns {
-		leaf = w.shred(&w.columns[i].Type, &row[i], leaf, position{}, true)
-	}
-	w.row[0] = w.row[0][:0]
-	for i, values := range w.leaves {
-		w.row[0], w.leaves[i] = append(w.row[0], values...), values[:0]
-	}
-	_, err := w.writer.WriteRows(w.row[:])
+func (w *writer) put(data []byte) error {
+	w.offset += int64(len(data))
+	_, err := w.out.Write(data)
 	return err
 }
 
-// Close finishes the file.
-func (w *Writer) Close() error { return errors.Join(w.writer.Close(), w.file.Close()) }
-
-// position is where a value stands: its levels, and the number of collections around it.
-type position struct{ repetition, definition, depth int }
-
-var null = vector.Value{Null: true}
-
-// shred adds v to the leaves from leaf on, and returns the leaf after its last.
-func (w *Writer) shred(t *types.Type, v *vector.Value, leaf int, at position, optional bool) int {
-	if optional && !v.Null {
-		at.definition++
-	}
-	if !t.IsNested() {
-		w.leaves[leaf] = append(w.leaves[leaf], storedValue(t, v).Level(at.repetition, at.definition, leaf))
-		return leaf + 1
-	}
-	if len(v.Parts) == 0 {
-		for i := range t.Fields {
-			leaf = w.shred(&t.Fields[i].Type, &null, leaf, at, true)
+// Write implements source.Writer.
+func (w *writer) Write(a *vector.Arena, rows *vector.Batch) error {
+	return rows.SplitBytes(a, int(w.room), func(part *vector.Batch, bytes int) error {
+		if w.held+int64(bytes) > w.room || w.group.Len()+part.Len > writtenGroupRows {
+			if err := w.flush(a); err != nil {
+				return err
+			}
 		}
-		return leaf
-	}
-	if t.Kind != types.KindStruct {
-		at.definition, at.depth = at.definition+1, at.depth+1
-	}
-	next := leaf
-	for parts := range slices.Chunk(v.Parts, len(t.Fields)) {
-		next = leaf
-		for i := range parts {
-			next = w.shred(&t.Fields[i].Type, &parts[i], next, at, t.Kind != types.KindMap || i > 0)
-		}
-		at.repetition = at.depth
-	}
-	return next
+		w.group.Append(a, part)
+		w.held += int64(bytes)
+		return nil
+	})
 }
 
-func storedValue(t *types.Type, v *vector.Value) pq.Value {
-	switch physical := t.Physical(); {
-	case v.Null:
-		return pq.NullValue()
-	case t.Kind == types.KindBoolean:
-		return pq.BooleanValue(v.Int != 0)
-	case physical <= types.Int32, t.Kind == types.KindDecimal && t.Precision <= maxInt32Precision:
-		return pq.Int32Value(int32(v.Int))
-	case physical == types.Int64:
-		return pq.Int64Value(v.Int)
-	case physical == types.Int128:
-		x := v.Int128()
-		return pq.FixedLenByteArrayValue(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(x.Hi)), x.Lo))
-	case physical == types.Float32:
-		return pq.FloatValue(float32(v.Float))
-	case physical == types.Float64:
-		return pq.DoubleValue(v.Float)
+func (w *writer) flush(a *vector.Arena) error {
+	rows := w.group.Batch()
+	if rows.Len == 0 {
+		return nil
 	}
-	return pq.ByteArrayValue([]byte(v.Text))
+	group := format.RowGroup{NumRows: int64(rows.Len), FileOffset: w.offset, Ordinal: int16(len(w.footer.RowGroups))}
+	for i, column := range rows.Columns {
+		mark := a.Mark()
+		err := shredColumn(a, w.columns[i].Name, column, func(l *leaf) error {
+			meta, err := w.writeChunk(a, l)
+			group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
+			group.TotalByteSize += meta.TotalUncompressedSize
+			return err
+		})
+		if a.Rewind(mark); err != nil {
+			return err
+		}
+	}
+	group.TotalCompressedSize = w.offset - group.FileOffset
+	w.footer.RowGroups, w.footer.NumRows, w.held = append(w.footer.RowGroups, group), w.footer.NumRows+group.NumRows, 0
+	w.group.Reset()
+	return nil
 }
 
-func nodeFor(t types.Type) (pq.Node, error) {
-	group := orderedGroup{Group: pq.Group{}}
-	var children []pq.Node
-	for _, field := range t.Fields {
-		child, err := nodeFor(field.Type)
-		if err != nil {
-			return nil, err
-		}
-		children, group.Group[field.Name] = append(children, child), pq.Optional(child)
-		group.fields = append(group.fields, pq.Group{field.Name: pq.Optional(child)}.Fields()...)
+// Finish implements source.Writer.
+func (w *writer) Finish(a *vector.Arena) error {
+	if err := w.flush(a); err != nil {
+		return err
 	}
-	switch t.Kind {
-	case types.KindBoolean:
-		return pq.Leaf(pq.BooleanType), nil
-	case types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt:
-		return pq.Int(8 * t.Physical().Width()), nil
-	case types.KindFloat:
-		return pq.Leaf(pq.FloatType), nil
-	case types.KindDouble:
-		return pq.Leaf(pq.DoubleType), nil
-	case types.KindDecimal:
-		if t.Physical() == types.Int128 {
-			return pq.Decimal(int(t.Scale), int(t.Precision), pq.FixedLenByteArrayType(16)), nil
-		}
-		if t.Precision <= maxInt32Precision {
-			return pq.Decimal(int(t.Scale), int(t.Precision), pq.Int32Type), nil
-		}
-		return pq.Decimal(int(t.Scale), int(t.Precision), pq.Int64Type), nil
-	case types.KindString:
-		return pq.String(), nil
-	case types.KindBinary:
-		return pq.Leaf(pq.ByteArrayType), nil
-	case types.KindDate:
-		return pq.Date(), nil
-	case types.KindTimestamp, types.KindTimestampNTZ:
-		return pq.TimestampAdjusted(pq.Microsecond, t.Kind == types.KindTimestamp), nil
-	case types.KindArray:
-		return pq.List(pq.Optional(children[0])), nil
-	case types.KindMap:
-		return pq.Map(children[0], pq.Optional(children[1])), nil
-	case types.KindStruct:
-		return group, nil
+	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &w.footer)
+	if err != nil {
+		return err
 	}
-	return nil, fmt.Errorf("a Parquet file cannot hold the type %s", t)
+	return cmp.Or(w.put(append(binary.LittleEndian.AppendUint32(encoded, uint32(len(encoded))), magic...)), w.out.Flush())
 }
-
-// orderedGroup keeps its fields in the order given; the library's sorts them.
-type orderedGroup struct {
-	pq.Group
-	fields []pq.Field
-}
-
-// Fields implements pq.Node.
-func (g orderedGroup) Fields() []pq.Field { return g.fields }

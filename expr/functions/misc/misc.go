@@ -26,7 +26,11 @@ func init() {
 	text("typeof(x)", "The name of the type of x, which is not evaluated.", func(args []*expr.Expr) string { return args[0].Type.String() })
 	text("version()", "The version of Spark whose dialect is spoken, then the word spillway.", fixed("4.1.2 spillway"))
 	text("current_catalog()", "The name of the one catalog.", fixed("spark_catalog"))
-	text("current_database()", "The name of the one database.", fixed("default"), "current_schema")
+	family.Function("current_database()", "The name of the database that USE chose.", func(b expr.Binder, _ []*expr.Expr) (*expr.Expr, error) {
+		return expr.Text(b.Env.Settings.Database), nil
+	}, nil, declare.Alias("current_schema"))
+	// The analyzer binds it to a column of the scan, if there is one.
+	text("input_file_name()", "The URI of the file that the row came from; empty if it came from none.", fixed(""))
 	text("current_user()", "The name of the account under which the coordinator runs.", accountName, "user", "session_user")
 
 	family.Function("raise_error(message)", "Fails the query with message.", coerce.Returns(types.Null, coerce.String), kernel.Of(raise), declare.SeesNulls)

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -55,14 +54,8 @@ func generate(ctx context.Context, folder string) error {
 }
 
 func writeTable(ctx context.Context, path string, columns []types.Field, rows int, fill func(i int, row []vector.Value)) error {
-	writer, err := parquet.Create(path, columns)
-	if err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	row := make([]vector.Value, len(columns))
-	for i := 0; i < rows && err == nil && ctx.Err() == nil; i++ {
-		fill(i, row)
-		err = writer.Write(row)
-	}
-	return errors.Join(err, ctx.Err(), writer.Close())
+	return parquet.Generate(path, columns, rows, fill)
 }

@@ -1,0 +1,227 @@
+package coordinator
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/sql/analyzer"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+func (s *statement) showDatabases(n *ast.ShowDatabases) (*answer, error) {
+	if n.Current {
+		return newAnswer("catalog", "namespace").add("spark_catalog", s.env.Settings.Database), nil
+	}
+	names, err := s.tables.Databases()
+	listing, matches := newAnswer("namespace"), namePattern(n.Pattern)
+	for _, name := range names {
+		if matches(name) {
+			listing.add(name)
+		}
+	}
+	return listing, err
+}
+
+func (s *statement) showTables(n *ast.Show) (*answer, error) {
+	database := cmp.Or(strings.TrimPrefix(strings.ToLower(strings.Join(n.Schema, ".")), "spark_catalog."), s.env.Settings.Database)
+	if _, err := s.tables.Database(database); err != nil {
+		return nil, err
+	}
+	names, err := s.tables.Names(database)
+	listing, matches := newAnswer("namespace", "tableName"), namePattern(n.Pattern)
+	if n.Kind == ast.ShowViews {
+		listing = newAnswer("namespace", "viewName")
+		names = slices.DeleteFunc(names, func(name string) bool {
+			d, _, _ := s.tables.Definition(database, name)
+			return d == nil || d.View == nil
+		})
+	} else if database == catalog.DefaultDatabase && err == nil {
+		var offered []string
+		offered, err = s.files.TableNames()
+		names = slices.Compact(slices.Sorted(slices.Values(append(names, offered...))))
+	}
+	listing.addFlag("isTemporary")
+	for _, name := range names {
+		if matches(name) {
+			listing.add(database, name, strconv.FormatBool(false))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.scope.Views)) {
+		if matches(name) {
+			listing.add("", name, strconv.FormatBool(true))
+		}
+	}
+	return listing, err
+}
+
+func (s *statement) showTable(n *ast.ShowTable, name analyzer.Name) (*answer, error) {
+	d, err := s.definition(name)
+	if n.What == "COLUMNS" {
+		described, err := s.describeTable(&ast.DescribeTable{Place: n.Place, Table: &ast.Table{Place: n.Place, Name: n.Name}})
+		if err != nil {
+			return nil, err
+		} else if d != nil {
+			described.rows = described.rows[:len(d.Columns)]
+		}
+		described.fields = described.fields[:1]
+		return described, nil
+	} else if err != nil {
+		return nil, err
+	}
+	switch n.What {
+	case "CREATE":
+		return newAnswer("createtab_stmt").add(createStatement(d)), nil
+	case "PARTITIONS":
+		if d.Partitioning == 0 {
+			return nil, sqlerr.New("INVALID_PARTITION_OPERATION", "`%s` is not partitioned.", d.FullName())
+		}
+		spec, err := s.fullSpec(n.Partition, d, 0)
+		if err != nil {
+			return nil, err
+		}
+		folders, err := s.tables.Partitions(d, spec)
+		listing := newAnswer("partition")
+		for _, folder := range folders {
+			listing.add(folder)
+		}
+		return listing, err
+	}
+	listing := newAnswer("key", "value")
+	for _, key := range slices.Sorted(maps.Keys(d.Properties)) {
+		if n.Key == "" || n.Key == key {
+			listing.add(key, d.Properties[key])
+		}
+	}
+	return listing, nil
+}
+
+func (s *statement) describeTable(n *ast.DescribeTable) (*answer, error) {
+	name, err := analyzer.NameOf(&ast.Target{Place: n.Place, Name: n.Table.Name}, s.scope)
+	if err != nil {
+		return nil, err
+	}
+	d, folder, err := s.tables.Definition(name.Database, name.Table)
+	if err != nil {
+		return nil, err
+	} else if d == nil || s.isTemporary(name) {
+		return s.describe(&ast.Query{Place: n.Place, Body: n.Table})
+	}
+	listing := newAnswer("col_name", "data_type", "comment")
+	addColumns := func(columns []catalog.Column) {
+		for _, c := range columns {
+			if c.Comment == "" {
+				listing.add(c.Name, declaredType(c))
+			} else {
+				listing.add(c.Name, declaredType(c), c.Comment)
+			}
+		}
+	}
+	if addColumns(d.Columns); d.Partitioning > 0 {
+		listing.add("# Partition Information", "", "").add("# col_name", "data_type", "comment")
+		addColumns(d.Keys())
+	}
+	if !n.Extended {
+		return listing, nil
+	}
+	kind, view := "MANAGED", catalog.View{}
+	if d.View != nil {
+		kind, view, folder = "VIEW", *d.View, ""
+	} else if d.Location != "" {
+		kind = "EXTERNAL"
+	}
+	if strings.HasPrefix(folder, "/") {
+		folder = "file:" + folder
+	}
+	listing.add("", "", "").add("# Detailed Table Information", "", "")
+	for _, fact := range [][2]string{
+		{"Catalog", "spark_catalog"}, {"Database", d.Database}, {"Table", d.Name}, {"Type", kind}, {"Provider", d.Format},
+		{"Buckets", d.Buckets}, {"Comment", d.Comment}, {"View Text", view.SQL}, {"Table Properties", pairs(d.Properties)},
+		{"Statistics", d.Statistics}, {"Location", folder}, {"Storage Properties", pairs(d.Options)},
+	} {
+		if fact[1] != "" {
+			listing.add(fact[0], fact[1], "")
+		}
+	}
+	return listing, nil
+}
+
+func declaredType(c catalog.Column) string {
+	switch {
+	case c.Padded:
+		return fmt.Sprintf("char(%d)", c.Length)
+	case c.Length > 0:
+		return fmt.Sprintf("varchar(%d)", c.Length)
+	}
+	return c.Type.String()
+}
+
+// typeInSQL is t as the parser takes it, whatever its fields are named.
+func typeInSQL(t types.Type) string {
+	if !t.IsNested() {
+		return strings.ToUpper(t.String())
+	}
+	kind, _, _ := strings.Cut(t.String(), "<")
+	return strings.ToUpper(kind) + "<" + joined(t.Fields, ", ", func(f types.Field) string {
+		if t.Kind == types.KindStruct {
+			return quoteName(f.Name) + ": " + typeInSQL(f.Type)
+		}
+		return typeInSQL(f.Type)
+	}) + ">"
+}
+
+func joined[T any](items []T, separator string, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	return strings.Join(texts, separator)
+}
+
+func quoteName(name string) string {
+	if plain, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name); plain {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}
+
+func quoteText(text string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
+}
+
+func pairs(properties map[string]string) string {
+	return joined(slices.Sorted(maps.Keys(properties)), ", ", func(key string) string { return quoteText(key) + " = " + quoteText(properties[key]) })
+}
+
+// createStatement returns SQL that defines d again.
+func createStatement(d *catalog.Definition) string {
+	// clause is left out if its value is empty.
+	clause := func(format, value string) string {
+		if value == "" || value == "''" {
+			return ""
+		}
+		return fmt.Sprintf(format, value)
+	}
+	name := func(c catalog.Column) string { return quoteName(c.Name) }
+	column := func(c catalog.Column) string {
+		if d.View != nil {
+			return name(c)
+		}
+		t := typeInSQL(c.Type.Type)
+		if c.Length > 0 {
+			t = strings.ToUpper(declaredType(c))
+		}
+		return name(c) + " " + t + clause(" DEFAULT %s", c.Default) + clause(" COMMENT %s", quoteText(c.Comment))
+	}
+	return fmt.Sprintf("CREATE %s %s.%s (\n  %s)\n", kindOf(d), quoteName(d.Database), quoteName(d.Name), joined(d.Columns, ",\n  ", column)) +
+		clause("USING %s\n", d.Format) + clause("OPTIONS (%s)\n", pairs(d.Options)) + clause("PARTITIONED BY (%s)\n", joined(d.Keys(), ", ", name)) +
+		clause("%s\n", d.Buckets) + clause("COMMENT %s\n", quoteText(d.Comment)) + clause("LOCATION %s\n", quoteText(d.Location)) +
+		clause("TBLPROPERTIES (%s)\n", pairs(d.Properties)) + clause("AS %s\n", cmp.Or(d.View, &catalog.View{}).SQL)
+}

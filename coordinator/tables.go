@@ -1,0 +1,354 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/sql/analyzer"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/storage/warehouse"
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+const tableNotFound = "TABLE_OR_VIEW_NOT_FOUND"
+
+// openTables gives the statement the stored tables, until the function that it returns is called.
+func (s *statement) openTables(ctx context.Context) (closeTables func()) {
+	c, env := s.session.coordinator, *s.env
+	// The statement's own budget is closed once its query is planned.
+	env.Budget = c.budget.Child("tables", 0)
+	s.files = c.tables.In(&env)
+	s.tables = c.warehouse.Open(ctx, &env, s.files)
+	s.scope.Catalog, s.scope.Databases = s.files, s.tables
+	return func() {
+		defer env.Budget.Close()
+		s.tables.Close()
+	}
+}
+
+// ignoring returns err, unless lenient is set and it has the given condition.
+func ignoring(lenient bool, condition string, err error) error {
+	if err != nil && lenient && sqlerr.From(err).Condition == condition {
+		return nil
+	}
+	return err
+}
+
+func (s *statement) tableCommand(ctx context.Context, command ast.TableCommand) (*answer, error) {
+	s.tables.CommitUnder(ctx)
+	if n, ok := command.(*ast.ShowDatabases); ok {
+		return s.showDatabases(n)
+	}
+	target := command.About()
+	if target.Name.Parts == nil && target.Name.Computed == nil {
+		return newAnswer(), nil // REFRESH of a path
+	}
+	name, err := analyzer.NameOf(target, s.scope)
+	if err != nil {
+		return nil, err
+	}
+	switch n := command.(type) {
+	case *ast.CreateDatabase, *ast.DropDatabase, *ast.DescribeDatabase, *ast.Use:
+		return s.databaseCommand(n, name)
+	case *ast.ShowTable:
+		return s.showTable(n, name)
+	case *ast.CreateTable:
+		err = ignoring(n.IfNotExists, warehouse.AlreadyExists, s.createTable(ctx, n, name))
+	case *ast.CreateStoredView:
+		err = ignoring(n.IfNotExists, warehouse.AlreadyExists, s.createStoredView(n, name))
+	case *ast.DropTable:
+		err = ignoring(n.IfExists, tableNotFound, s.drop(name, false))
+	case *ast.Refresh:
+		// Files are listed afresh for every statement, so all that is left is to find the table.
+		_, err = s.analyze(queryOf(target))
+	default:
+		err = s.changeTable(ctx, command, name)
+	}
+	return newAnswer(), err
+}
+
+func queryOf(target *ast.Target) *ast.Query {
+	return &ast.Query{Place: target.Place, Body: &ast.Table{Place: target.Place, Name: target.Name}}
+}
+
+func (s *statement) databaseCommand(command ast.TableCommand, name analyzer.Name) (*answer, error) {
+	if !name.Bare && name.Database != "spark_catalog" {
+		return nil, sqlerr.New("SCHEMA_NOT_FOUND", "There is no catalog `%s`. The only one is `spark_catalog`.", name.Database)
+	}
+	switch n := command.(type) {
+	case *ast.CreateDatabase:
+		return newAnswer(), ignoring(n.IfNotExists, "SCHEMA_ALREADY_EXISTS", s.tables.CreateDatabase(catalog.Database{Name: name.Table, Comment: n.Comment}))
+	case *ast.DropDatabase:
+		return newAnswer(), ignoring(n.IfExists, "SCHEMA_NOT_FOUND", s.tables.DropDatabase(name.Table, n.Cascade))
+	}
+	database, err := s.tables.Database(name.Table)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := command.(*ast.Use); !ok {
+		return newAnswer("info_name", "info_value").add("Catalog Name", "spark_catalog").add("Namespace Name", database.Name).add("Comment", database.Comment), nil
+	}
+	return newAnswer(), s.session.change(func(next *state) error {
+		next.settings.Database = database.Name
+		return nil
+	})
+}
+
+func (s *statement) isTemporary(name analyzer.Name) bool {
+	return name.Bare && s.scope.Views[name.Table] != nil
+}
+
+// inDataFolder reports whether --data offers a table of the name.
+func (s *statement) inDataFolder(name analyzer.Name) bool {
+	if name.Database != catalog.DefaultDatabase {
+		return false
+	}
+	names, _ := s.files.TableNames() // a folder that cannot be listed offers none
+	return slices.ContainsFunc(names, func(offered string) bool { return strings.EqualFold(offered, name.Table) })
+}
+
+// definition returns a stored table or view.
+func (s *statement) definition(name analyzer.Name) (*catalog.Definition, error) {
+	if s.isTemporary(name) {
+		return nil, sqlerr.New("EXPECT_TABLE_NOT_VIEW", "`%s` is a temporary view.", name.Table)
+	}
+	d, _, err := s.tables.Definition(name.Database, name.Table)
+	if d != nil || err != nil {
+		return d, err
+	}
+	if s.inDataFolder(name) {
+		return nil, sqlerr.New("UNSUPPORTED_FEATURE", "`%s` comes from the data folder, and can only be queried. To write there, create a table with that LOCATION.", name.Table)
+	}
+	names, err := s.tables.Names(name.Database)
+	return nil, cmp.Or[error](err, sqlerr.New(tableNotFound, "There is no table or view `%s`.`%s`.%s", name.Database, name.Table, sqlerr.Suggest(name.Table, names)))
+}
+
+// checkFree checks that a name is free. Only the commit can tell for sure.
+func (s *statement) checkFree(name analyzer.Name) error {
+	d, _, err := s.tables.Definition(name.Database, name.Table)
+	if d != nil || err == nil && s.inDataFolder(name) {
+		return sqlerr.New(warehouse.AlreadyExists, "`%s`.`%s` exists. Choose another name, or use IF NOT EXISTS.", name.Database, name.Table)
+	}
+	return err
+}
+
+func (s *statement) createTable(ctx context.Context, n *ast.CreateTable, name analyzer.Name) (err error) {
+	if err := s.checkFree(name); err != nil {
+		return err
+	}
+	d := &catalog.Definition{
+		Database: name.Database, Name: name.Table, Comment: n.Comment, Properties: n.Properties,
+		Format: cmp.Or(n.Format, "parquet"), Options: maps.Clone(n.Options), Buckets: n.Buckets,
+	}
+	if location := cmp.Or(n.Location, d.Options["path"]); location != "" {
+		if d.Location, err = s.files.Locate(location); err != nil {
+			return err
+		}
+		delete(d.Options, "path")
+	} else if n.External {
+		return sqlerr.New("INVALID_EMPTY_LOCATION", "An external table needs a LOCATION.")
+	}
+	if err := s.defineColumns(n, d); err != nil {
+		return err
+	}
+	names := make([]string, len(d.Columns))
+	for i, c := range d.Columns {
+		names[i] = c.Name
+	}
+	if err := cmp.Or(checkDistinct(d.Columns), partition(d, n.PartitionedBy)); err != nil {
+		return err
+	}
+	if n.Query != nil {
+		return s.createAs(ctx, n, d, names)
+	}
+	return s.tables.Create(d, false)
+}
+
+// defineColumns gives d the columns that are declared, or those of a query, another table or its files.
+func (s *statement) defineColumns(n *ast.CreateTable, d *catalog.Definition) error {
+	declared := slices.Concat(n.Columns, slices.DeleteFunc(slices.Clone(n.PartitionedBy), func(c ast.ColumnDefinition) bool { return c.Type == nil }))
+	query := n.Query
+	if n.Like != nil {
+		name, err := analyzer.NameOf(n.Like, s.scope)
+		if err != nil {
+			return err
+		}
+		if like, _ := s.definition(name); like != nil && like.View == nil {
+			d.Columns, d.Partitioning, d.Buckets = like.Columns, like.Partitioning, like.Buckets
+			if n.Format == "" {
+				d.Format, d.Options = like.Format, like.Options
+			}
+			return nil
+		}
+		query = queryOf(n.Like)
+	}
+	var fields []types.Field
+	switch {
+	case query != nil && len(declared) > 0:
+		return sqlerr.New("UNSUPPORTED_FEATURE", "CREATE TABLE AS takes its columns from the query, and declares none.")
+	case query != nil:
+		q, err := s.analyze(query)
+		if err != nil {
+			return err
+		}
+		fields = plan.ResultFields(q.Root, q.Names)
+	case len(declared) == 0 && d.Location == "":
+		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "The table needs columns, a query, or a LOCATION with files.")
+	case len(declared) == 0:
+		found, err := s.files.Infer(&catalog.Table{Name: d.Location, Format: d.Format, Options: d.Options}, d.Location)
+		if err != nil {
+			return err
+		}
+		fields, d.Partitioning, d.Inferred = found.Columns, found.Partitioning, true
+	}
+	for _, field := range fields {
+		d.Columns = append(d.Columns, catalog.Column{Name: field.Name, Type: catalog.Type{Type: field.Type}})
+	}
+	for _, definition := range declared {
+		column, err := analyzer.DefineColumn(definition, s.scope)
+		if err != nil {
+			return err
+		}
+		d.Columns = append(d.Columns, column)
+	}
+	return nil
+}
+
+func checkDistinct(columns []catalog.Column) error {
+	seen := map[string]bool{}
+	for _, c := range columns {
+		if seen[strings.ToLower(c.Name)] {
+			return sqlerr.New("COLUMN_ALREADY_EXISTS", "The table would have two columns named `%s`.", c.Name)
+		}
+		seen[strings.ToLower(c.Name)] = true
+	}
+	return nil
+}
+
+// partition moves the columns of a PARTITIONED BY clause, if there is one, to the end.
+func partition(d *catalog.Definition, clause []ast.ColumnDefinition) error {
+	if clause == nil {
+		return nil
+	}
+	var keys []catalog.Column
+	for _, key := range clause {
+		at := catalog.ColumnNamed(d.Columns, key.Name)
+		if at < 0 {
+			return sqlerr.At(key.Pos(), "COLUMN_NOT_DEFINED_IN_TABLE", "The partition column `%s` is not among the table's, or is named twice.", key.Name)
+		} else if t := d.Columns[at].Type; t.IsNested() || t.Kind == types.KindNull || t.Kind == types.KindCalendarInterval {
+			return sqlerr.At(key.Pos(), "INVALID_PARTITION_COLUMN_DATA_TYPE", "A table cannot be partitioned by `%s`, which is %s.", key.Name, t)
+		}
+		keys = append(keys, d.Columns[at])
+		d.Columns = slices.Delete(d.Columns, at, at+1)
+	}
+	if len(d.Columns) == 0 {
+		return sqlerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "A table needs a column that is no partition column.")
+	}
+	d.Columns, d.Partitioning = append(d.Columns, keys...), len(keys)
+	return nil
+}
+
+func (s *statement) createStoredView(n *ast.CreateStoredView, name analyzer.Name) error {
+	d := &catalog.Definition{Database: name.Database, Name: name.Table, Comment: n.Comment, Properties: n.Properties}
+	if n.MustExist {
+		old, err := s.definition(name)
+		if err != nil {
+			return err
+		}
+		d.Comment, d.Properties = old.Comment, old.Properties
+	} else if !n.View.Replace || s.inDataFolder(name) {
+		if err := s.checkFree(name); err != nil {
+			return err
+		}
+	}
+	if err := analyzer.DefineView(n, d, s.scope); err != nil {
+		return err
+	}
+	return s.tables.Create(d, n.View.Replace)
+}
+
+func (s *statement) dropView(ctx context.Context, n *ast.DropView) (*answer, error) {
+	s.tables.CommitUnder(ctx)
+	name, err := analyzer.NameOf(&ast.Target{Place: n.Place, Name: ast.Identifier{Parts: n.Name}}, s.scope)
+	if err != nil {
+		return nil, err
+	}
+	return newAnswer(), ignoring(n.IfExists, tableNotFound, s.drop(name, true))
+}
+
+// drop removes a view or a table. As in Spark, either statement removes a temporary view.
+func (s *statement) drop(name analyzer.Name, view bool) error {
+	if s.isTemporary(name) {
+		return s.session.change(func(next *state) error {
+			delete(next.views, name.Table)
+			delete(next.sources, name.Table)
+			return nil
+		})
+	}
+	d, err := s.definition(name)
+	if err != nil {
+		return err
+	}
+	if (d.View != nil) != view {
+		return sqlerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE", "Use DROP %s for `%s`.", kindOf(d), d.FullName())
+	}
+	return s.tables.Drop(d)
+}
+
+func kindOf(d *catalog.Definition) string {
+	if d.View != nil {
+		return "VIEW"
+	}
+	return "TABLE"
+}
+
+func (s *statement) changeTable(ctx context.Context, command ast.TableCommand, name analyzer.Name) error {
+	d, err := s.definition(name)
+	if err != nil {
+		if _, ok := command.(*ast.Analyze); ok && s.inDataFolder(name) {
+			return nil // the planner asks the files themselves
+		}
+		return err
+	}
+	switch n := command.(type) {
+	case *ast.Rename:
+		return s.rename(n, d)
+	case *ast.SetProperties:
+		return s.tables.Alter(d, func(d *catalog.Definition) error { setProperties(n, d); return nil })
+	}
+	if d.View != nil {
+		return sqlerr.New("EXPECT_TABLE_NOT_VIEW", "`%s` is a view.", d.FullName())
+	}
+	switch n := command.(type) {
+	case *ast.Insert:
+		return s.insert(ctx, n, nil, d)
+	case *ast.Load:
+		return s.load(ctx, n, d)
+	case *ast.Truncate:
+		spec, err := s.fullSpec(n.Partition, d, len(n.Partition))
+		if err != nil {
+			return err
+		}
+		return s.tables.Truncate(d, spec)
+	case *ast.Repair:
+		return s.tables.Repair(d)
+	case *ast.Analyze:
+		return s.analyzeTable(ctx, n, d)
+	case *ast.AlterPartitions:
+		return s.alterPartitions(n, d)
+	case *ast.AddColumns:
+		return s.alterColumns(d, func(d *catalog.Definition) error { return s.addColumns(n, d) })
+	case *ast.DropColumns:
+		return s.alterColumns(d, func(d *catalog.Definition) error { return dropColumns(n, d) })
+	case *ast.AlterColumn:
+		return s.alterColumns(d, func(d *catalog.Definition) error { return s.alterColumn(n, d) })
+	}
+	return fmt.Errorf("nothing runs a %T", command)
+}

@@ -1,0 +1,5 @@
+package parquet
+
+import "github.com/spillway-sql/spillway/vector"
+
+var null = vector.Value{Null: true}
