@@ -155,11 +155,15 @@ func (c *Cluster) Results(ctx context.Context, id string, encoding Encoding) ite
 				}
 				return cmp.Or(err, broken)
 			})
-			more := yield(result, err)
 			if err != nil {
+				yield(nil, err)
 				return
 			}
-			if result.Close(); !more {
+			more := func() bool {
+				defer result.Close()
+				return yield(result, nil)
+			}()
+			if !more {
 				return
 			}
 			for response.GetRows() != nil {

@@ -184,3 +184,68 @@ func TestHistoryAndResultsAreBounded(t *testing.T) {
 	}
 	expectResults(t, cluster, second, jobs.NotFound)
 }
+
+func TestJobsWaitForTheirWorkload(t *testing.T) {
+	servers, cluster := startJobs(t, 1, jobs.Limits{})
+	request := spillway.JobRequest{SQL: "SELECT 5", Workload: "narrow"}
+	if _, err := cluster.Submit(t.Context(), request); condition(err) != "WORKLOAD_NOT_FOUND" {
+		t.Errorf("an unknown workload gives %v", err)
+	}
+	session := newSession(t, connect(t, servers))
+	expect(t, session, "CREATE WORKLOAD narrow WITH (concurrency = 1, queue_length = 0)", "")
+	expect(t, session, "SET workload=narrow", "workload|narrow")
+	seated := must(session.Query(t.Context(), endlessTotal))(t)
+	id := must(cluster.Submit(t.Context(), request))(t).Id
+	awaitJob(t, cluster, id, func(job *spillway.Job) bool { return job.State == rpc.JobState_JOB_STATE_RUNNING })
+	expect(t, session, "SELECT 1", "WORKLOAD_QUEUE_FULL")
+	seated.Close()
+	expectResults(t, cluster, id, "5")
+}
+
+// Each of these statements fails if it is run twice, or if the one before it is left out.
+func TestChangesTakeEffectOnceThroughRestarts(t *testing.T) {
+	const pairs = 150
+	servers, cluster := startJobs(t, 0, jobs.Limits{})
+	session := newSession(t, connect(t, servers))
+	id := submit(t, cluster, strings.Repeat("CREATE WORKLOAD of_job; DROP WORKLOAD of_job;", pairs))
+	milestones := make(chan struct{}, pairs)
+	go func() {
+		defer close(milestones)
+		for pair := range pairs {
+			expect(t, session, "CREATE WORKLOAD of_session", "")
+			if pair%15 == 0 {
+				milestones <- struct{}{}
+			}
+			expect(t, session, "DROP WORKLOAD of_session", "")
+		}
+	}()
+	for range milestones {
+		servers.Coordinators[0].Restart(t)
+	}
+	expectResults(t, cluster, id, strings.Repeat(";", 2*pairs-1))
+}
+
+func TestInsertsTakeEffectOnceThroughRestarts(t *testing.T) {
+	const inserts = 24
+	servers, cluster := startJobs(t, 1, jobs.Limits{})
+	session := newSession(t, connect(t, servers))
+	for _, statement := range []string{"CREATE DATABASE d", "USE d", "CREATE TABLE t (n INT)"} {
+		expect(t, session, statement, "")
+	}
+	id := submit(t, cluster, "USE d; CREATE TABLE u AS SELECT 1 AS n;"+strings.Repeat("INSERT INTO u VALUES (1);", inserts-1))
+	milestones := make(chan int, inserts)
+	go func() {
+		defer close(milestones)
+		for n := range inserts {
+			if expect(t, session, "INSERT INTO t VALUES (1)", ""); n%3 == 0 {
+				milestones <- n
+			}
+		}
+	}()
+	for n := range milestones {
+		time.Sleep(time.Duration(n) * time.Millisecond) // so that restarts meet different steps of a write
+		servers.Coordinators[0].Restart(t)
+	}
+	expectResults(t, cluster, id, strings.Repeat(";", inserts))
+	expect(t, session, "SELECT count(*) FROM t UNION ALL SELECT count(*) FROM u", fmt.Sprint(inserts, ";", inserts))
+}

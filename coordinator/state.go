@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/spillway-sql/spillway/coordinator/workload"
 	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/rpc"
@@ -59,6 +60,12 @@ func (s *Session) Set(key, value string) error {
 		return sqlerr.New("SQL_CONF_NOT_FOUND", "A setting needs a name.")
 	}
 	_, err := s.set(key, value)
+	return err
+}
+
+// CheckWorkload fails if the session's workload does not exist, which Set does not look at.
+func (s *Session) CheckWorkload(ctx context.Context) error {
+	_, err := workload.Get(ctx, s.coordinator.entries, s.Settings().Workload)
 	return err
 }
 

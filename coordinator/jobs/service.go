@@ -46,16 +46,18 @@ func refusal(err error) error {
 }
 
 // Submit implements rpc.JobsServer.
-func (s *Service) Submit(_ context.Context, request *rpc.SubmitRequest) (*rpc.Job, error) {
-	view := s.Node.View()
-	job, err := s.newRecord(request)
+func (s *Service) Submit(ctx context.Context, request *rpc.SubmitRequest) (*rpc.Job, error) {
+	view, session := s.Node.View(), s.Coordinator.NewSession()
+	job, err := newRecord(request, session)
 	if err != nil {
 		return nil, refusal(err)
 	}
 	// A refusal or a repeat needs no entry in the log.
 	known, err := s.Jobs.check(job, s.Limits)
 	if err == nil && !known {
-		err = s.propose(view, command{Submit: job})
+		if err = session.CheckWorkload(ctx); err == nil {
+			err = s.propose(view, command{Submit: job})
+		}
 	}
 	if err != nil {
 		return nil, refusal(err)
@@ -65,7 +67,8 @@ func (s *Service) Submit(_ context.Context, request *rpc.SubmitRequest) (*rpc.Jo
 	return s.describe(cmp.Or(logged, job)), nil
 }
 
-func (s *Service) newRecord(request *rpc.SubmitRequest) (*record, error) {
+// newRecord checks a request, and gives session its settings.
+func newRecord(request *rpc.SubmitRequest, session *coordinator.Session) (*record, error) {
 	if size := proto.Size(request); size > MaxScriptBytes {
 		return nil, sqlerr.New(Invalid, "The job has %d bytes; the limit is %s.", size, humanize.IBytes(MaxScriptBytes))
 	}
@@ -73,7 +76,7 @@ func (s *Service) newRecord(request *rpc.SubmitRequest) (*record, error) {
 	if len(pieces) == 0 || len(pieces) > maxStatements {
 		return nil, sqlerr.New(Invalid, "The job has %d statements, and must have from 1 to %d.", len(pieces), maxStatements)
 	}
-	session, digest := s.Coordinator.NewSession(), sha256.New()
+	digest := sha256.New()
 	_, _ = fmt.Fprintf(digest, "%q %q %q", request.Sql, request.Workload, request.Settings)
 	for _, key := range slices.Sorted(maps.Keys(request.Settings)) {
 		if err := session.Set(key, request.Settings[key]); err != nil {
@@ -89,7 +92,7 @@ func (s *Service) newRecord(request *rpc.SubmitRequest) (*record, error) {
 	return &record{
 		ID: hex.EncodeToString(id[:idBytes]), Digest: string(digest.Sum(nil)), Submitted: time.Now(),
 		Summary:  strings.Join(strings.Fields(shorten(request.Sql[pieces[0].End-len(pieces[0].Text):], summaryRunes)), " "),
-		Workload: shorten(session.Settings().Workload, maxFailureRunes), Statements: len(pieces), Script: request.Sql,
+		Workload: session.Settings().Workload, Statements: len(pieces), Script: request.Sql,
 		Progress: progress{Session: session.State().Encoded},
 	}, nil
 }
