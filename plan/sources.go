@@ -18,6 +18,8 @@ type Scan struct {
 	Filter *expr.Expr
 	// KeyFilters may drop rows that a join above would drop.
 	KeyFilters []KeyFilter
+	// Whole says that every task reads all of the table.
+	Whole bool
 }
 
 // KeyFilter applies the runtime filter with this ID, if a join of the same task has published it.

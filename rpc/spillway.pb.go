@@ -1156,7 +1156,7 @@ type StartTask struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Id        *TaskId                `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Partition int32                  `protobuf:"varint,2,opt,name=partition,proto3" json:"partition,omitempty"`
-	// A version number and then a gob of plan.Fragment. This and the sources come
+	// What plan.Fragment.Encode gives. This and the sources come
 	// only with the first task that a worker gets of each briefing.
 	Fragment []byte    `protobuf:"bytes,3,opt,name=fragment,proto3" json:"fragment,omitempty"`
 	Sources  []*Source `protobuf:"bytes,4,rep,name=sources,proto3" json:"sources,omitempty"`

@@ -65,6 +65,7 @@ type Worker interface {
 	Memory() int64
 	// Run runs a task to its end. A task of the last stage passes its rows to
 	// deliver; any other keeps them for the stages that read them.
+	// Unless the worker is embedded, those rows stay valid after the call.
 	// Input that is lost or damaged gives a *shuffle.Unreadable.
 	Run(ctx context.Context, task *Task, deliver Deliver) (Outcome, error)
 	// Release frees all that is kept for a query, none of whose Run calls is under way.

@@ -42,6 +42,8 @@ type Cluster struct {
 	Address      string
 	Coordinators []*Coordinator
 	Workers      []Worker
+	// Home is the workers' --home.
+	Home string
 	// StopCoordinator cuts the first coordinator's connections.
 	StopCoordinator func()
 }
@@ -61,11 +63,11 @@ func Start(t testing.TB, config Config) *Cluster {
 	cluster.found(t, cmp.Or(config.Coordinators, 1), server.Config{
 		Config: coordinator.Config{Data: config.Data, Log: log}, Jobs: config.Jobs, ElectionTimeout: config.ElectionTimeout,
 	})
-	home := t.TempDir()
+	cluster.Home = t.TempDir()
 	for range config.Workers {
 		listener := listen(t)
 		w, err := worker.New(worker.Config{
-			Home: home, Memory: cmp.Or(config.Memory, 256<<20), Threads: cmp.Or(config.Threads, 2),
+			Home: cluster.Home, Memory: cmp.Or(config.Memory, 256<<20), Threads: cmp.Or(config.Threads, 2),
 			Address: listener.Addr().String(), Log: log,
 		})
 		check(t, err)

@@ -38,7 +38,11 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 	var parts []storage.Part
 	share := 0
 	// Tasks take turns before pruning, since their key filters may differ.
-	for i := op.Env.Partition; i < len(all); i += op.Partitions {
+	first, step := op.Env.Partition, op.Partitions
+	if node.Whole {
+		first, step = 0, 1
+	}
+	for i := first; i < len(all); i += step {
 		if share++; !slices.ContainsFunc(terms, func(t *term) bool { return !t.judge(all[i].Summary).mayPass() }) {
 			parts = append(parts, all[i])
 		}

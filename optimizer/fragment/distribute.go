@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
 )
 
@@ -15,7 +16,9 @@ const firstPass = "first pass"
 type distributor struct {
 	*Splitter
 	// offered holds the runtime filters that other stages can make for themselves, by ID.
-	offered  map[int]offeredFilter
+	offered map[int]offeredFilter
+	// wishes has keys on which a node had best hash its input, if it must: some of its own, which suit a window above.
+	wishes   map[plan.Node][]*expr.Expr
 	sendings map[*plan.Exchange]*sending
 	// shared holds the With definitions that became stages.
 	shared map[int]sharedRows
@@ -77,7 +80,7 @@ func (d *distributor) distribute(place *plan.Node) layout {
 	case *plan.Aggregate:
 		return d.aggregate(n)
 	case *plan.Window:
-		return d.group(&n.Input, d.distribute(&n.Input), n.PartitionBy)
+		return d.window(n)
 	case *plan.Join:
 		return d.join(n)
 	case *plan.Write:
@@ -194,6 +197,40 @@ func (d *distributor) sort(n *plan.Sort) layout {
 	return d.gather(&n.Input, from)
 }
 
+func (d *distributor) window(n *plan.Window) layout {
+	keys := d.keysFor(n, n.PartitionBy)
+	d.wish(n.Input, keys)
+	from := d.distribute(&n.Input)
+	if n.RankLimit > 0 && !from.single && from.among(n.PartitionBy) == nil && !rel.AnyExpr(n, (*expr.Expr).IsVolatile) {
+		// A row that ranks too low in one task does so among all.
+		n.Input = d.identify(&plan.Window{Unary: above(n.Input), PartitionBy: n.PartitionBy, OrderBy: n.OrderBy, RankLimit: n.RankLimit}, firstPass)
+	}
+	if from.among(n.PartitionBy) != nil {
+		keys = n.PartitionBy
+	}
+	return d.group(&n.Input, from, keys)
+}
+
+// wish asks that the rows of n come hashed on keys, if they must be hashed on those and more.
+func (d *distributor) wish(n plan.Node, keys []*expr.Expr) {
+	switch n := n.(type) {
+	case *plan.Filter:
+		d.wish(n.Input, keys)
+	case *plan.Project:
+		d.wish(n.Input, rel.Map(keys, rel.Definitions(n.Bindings).Apply))
+	case *plan.Window, *plan.Aggregate:
+		d.wishes[n] = keys
+	}
+}
+
+// keysFor returns those of a node's keys on which to hash its input.
+func (d *distributor) keysFor(n plan.Node, keys []*expr.Expr) []*expr.Expr {
+	if wished := d.wishes[n]; hashable(wished) && hashedOn(wished).among(keys) != nil {
+		return wished
+	}
+	return keys
+}
+
 func (d *distributor) aggregate(n *plan.Aggregate) layout {
 	from, keys := d.distribute(&n.Input), plan.BoundExprs(n.Keys)
 	if n.Phase == plan.Partial {
@@ -202,6 +239,9 @@ func (d *distributor) aggregate(n *plan.Aggregate) layout {
 	if n.Phase == plan.Complete && !from.single && from.among(keys) == nil && !slices.ContainsFunc(n.Calls, needsRows) {
 		d.splitPhases(n)
 		from, keys = spread, plan.BoundExprs(n.Keys)
+	}
+	if n.Phase == plan.Final && from.among(keys) == nil {
+		keys = d.keysFor(n, keys)
 	}
 	return d.group(&n.Input, from, keys).through(n.Keys)
 }

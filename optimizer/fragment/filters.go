@@ -9,17 +9,41 @@ import (
 
 // offeredFilter is a runtime filter whose whole build side any stage can read.
 type offeredFilter struct {
-	build *plan.Exchange
+	// build is an exchange, or else nodes that any task can run whole.
+	build plan.Node
 	key   *expr.Expr
 }
 
-func (d *distributor) offerFilters(n *plan.Join) {
-	build, ok := n.Right.(*plan.Exchange)
+// offerFilters offers those of a join that has been distributed, and whose right side is small.
+func (d *distributor) offerFilters(n *plan.Join, right *side) {
+	if len(n.Publish) == 0 || n.Strategy == plan.SortMerge {
+		return
+	}
+	if _, sent := n.Right.(*plan.Exchange); !sent && !right.replicated {
+		// Its rows already lie well. Keeping them is worth a stage only if that thins out a shuffle.
+		if right.layout.single || !filtersAcross(n.Left, n.Publish, false) {
+			return
+		}
+		d.exchange(&n.Right, right.layout, plan.KeepExchange, nil)
+	}
 	for _, filter := range n.Publish {
-		if key := n.Keys[filter.Key].Right; ok && !key.IsVolatile() {
-			d.offered[filter.ID] = offeredFilter{build, key}
+		if key := n.Keys[filter.Key].Right; !key.IsVolatile() {
+			d.offered[filter.ID] = offeredFilter{n.Right, key}
 		}
 	}
+}
+
+// filtersAcross reports whether a scan below n, and beyond an exchange, would apply one of filters.
+func filtersAcross(n plan.Node, filters []plan.RuntimeFilter, crossed bool) bool {
+	switch n := n.(type) {
+	case *plan.Exchange:
+		crossed = true
+	case *plan.Scan:
+		return crossed && slices.ContainsFunc(n.KeyFilters, func(wanted plan.KeyFilter) bool {
+			return slices.ContainsFunc(filters, func(f plan.RuntimeFilter) bool { return f.ID == wanted.ID })
+		})
+	}
+	return slices.ContainsFunc(n.Inputs(), func(input *plan.Node) bool { return filtersAcross(*input, filters, crossed) })
 }
 
 // connectFilters keeps a stage's runtime filters sound. A task's own join may
@@ -64,10 +88,17 @@ func (c *cutter) connectFilters(stage *plan.Fragment) {
 
 func (c *cutter) importFilter(stage *plan.Fragment, scan *plan.Node, id int) bool {
 	offer, ok := c.offered[id]
-	if ok {
-		build := c.receiveAll(stage, offer.build)
-		build.ID, build.Kind = 0, plan.BroadcastExchange
-		*scan = &plan.ImportFilter{Unary: plan.Over(*scan), Filter: id, Build: build, Key: offer.key}
+	if !ok {
+		return false
 	}
-	return ok
+	var build plan.Node
+	if exchange, sent := offer.build.(*plan.Exchange); sent {
+		receive := c.receiveAll(stage, exchange)
+		receive.Kind, build = plan.BroadcastExchange, receive
+	} else {
+		build = copyTree(offer.build)
+	}
+	plan.Walk(build, func(n plan.Node) { n.Info().ID = 0 })
+	*scan = &plan.ImportFilter{Unary: plan.Over(*scan), Filter: id, Build: build, Key: offer.key}
+	return true
 }

@@ -9,8 +9,14 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 )
 
-// fileExpansion is a guess at how much larger rows are in memory than in their files.
-const fileExpansion = 4
+const (
+	// fileExpansion is a guess at how much larger rows are in memory than in their files.
+	fileExpansion = 4
+	// smallBytes is a build side that costs less to broadcast than a shuffle's stages do.
+	smallBytes = 1 << 20
+	// replicatedBytes bounds what all tasks together read of a table that each reads whole.
+	replicatedBytes = 4 << 20
+)
 
 // side is one input of a join.
 type side struct {
@@ -21,37 +27,55 @@ type side struct {
 	layout  layout
 	// sent is the hash exchange that the side was given, if any.
 	sent *plan.Exchange
+	// replicated says that each task computes all of it.
+	replicated bool
 }
 
 // join brings matching rows together.
 func (d *distributor) join(n *plan.Join) layout {
-	small := d.size(n.Right) <= d.broadcastBytes
+	rightBytes := d.size(n.Right)
+	small := rightBytes <= d.broadcastBytes
 	left, right := d.sides(n)
 	// IN must see a NULL wherever it is.
 	canHash := hashable(left.keys) && hashable(right.keys) &&
 		!slices.ContainsFunc(n.Keys, func(k plan.JoinKey) bool { return k.Nulls == plan.NullsUnknown })
 	mayChange := canHash && !n.Kind.TracksRight() && !left.layout.single &&
 		!n.Hinted && n.Strategy != plan.SortMerge && d.template.Settings.ForceJoin == ""
-	wantsBroadcast := !canHash || (small || n.Hinted) && n.Strategy == plan.Broadcast
+	// Each further task builds all of a broadcast, which must cost less than moving the other side.
+	limit := min(d.broadcastBytes, max(smallBytes, 2*d.size(n.Left)/float64(d.width-1)))
+	if mayChange && left.layout.among(left.keys) != nil && !d.replicates(*right.place) {
+		limit = -1 // The other side need not move.
+	}
+	wantsBroadcast := !canHash || n.Strategy == plan.Broadcast && (rightBytes <= limit || n.Hinted || small && !mayChange)
 	if first, ok := d.revised[n.ID]; ok && mayChange {
 		return d.rejoin(n, left, right, first)
 	}
 	if small {
-		defer d.offerFilters(n)
+		defer d.offerFilters(n, right)
 	}
 	switch {
+	case wantsBroadcast && (!n.Kind.TracksRight() || left.layout.single) && d.replicates(*right.place):
+		plan.Walk(*right.place, func(below plan.Node) {
+			if scan, ok := below.(*plan.Scan); ok {
+				scan.Whole, right.replicated = true, true
+			}
+		})
+		if n.Kind.TracksRight() {
+			return single
+		}
+		return left.layout
 	case left.layout.single && (right.layout.single || wantsBroadcast) || !canHash && n.Kind.TracksRight():
 		d.gather(left.place, left.layout)
 		return d.gather(right.place, right.layout)
 	case wantsBroadcast && !n.Kind.TracksRight():
 		if sent := d.exchange(right.place, right.layout, plan.BroadcastExchange, nil); mayChange {
-			d.sendings[sent].build = &build{join: n.ID, kind: plan.BroadcastExchange}
+			d.sendings[sent].build = &build{join: n.ID, limit: limit, kind: plan.BroadcastExchange}
 		}
 		return left.layout
 	}
 	joined := d.shuffle(n, left, right)
 	if mayChange && left.sent != nil && right.sent != nil && d.broadcastBytes > 0 {
-		d.sendings[right.sent].build = &build{n.ID, plan.HashExchange, right.keys, right.notNull}
+		d.sendings[right.sent].build = &build{n.ID, limit, plan.HashExchange, right.keys, right.notNull}
 		d.sendings[left.sent].after = right.sent
 	}
 	return joined
@@ -76,13 +100,35 @@ func (d *distributor) sides(n *plan.Join) (left, right *side) {
 	return left, right
 }
 
+// replicates reports whether n reads so little that each task had better do so itself than wait for a stage.
+func (d *distributor) replicates(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return len(n.KeyFilters) == 0 && repeatable(n) && storedBytes(n)*float64(d.width) <= min(replicatedBytes, d.broadcastBytes)
+	case *plan.Filter, *plan.Project:
+		return d.replicates(*n.Inputs()[0]) && repeatable(n)
+	}
+	return false
+}
+
+// storedBytes guesses how much of its files a scan reads.
+func storedBytes(n *plan.Scan) (bytes float64) {
+	for _, file := range n.Table.Files {
+		bytes += float64(file.Size)
+	}
+	if n.Table.Format != "parquet" {
+		return bytes
+	}
+	return bytes * float64(len(n.Output)) / float64(max(1, len(n.Table.Columns)))
+}
+
 // rejoin gives a join the other strategy than it had at first. It reads the right side as that was sent.
 func (d *distributor) rejoin(n *plan.Join, left, right *side, first build) layout {
 	if first.kind == plan.HashExchange {
 		right.keys, right.notNull = first.keys, first.notNull
 		d.send(right)
 		d.sendings[right.sent].readAs, n.Strategy = plan.BroadcastExchange, plan.Broadcast
-		d.offerFilters(n)
+		d.offerFilters(n, right)
 		return left.layout
 	}
 	d.sendings[d.exchange(right.place, right.layout, plan.BroadcastExchange, nil)].readAs = plan.KeepExchange
@@ -141,10 +187,7 @@ func (d *distributor) size(n plan.Node) (bytes float64) {
 	}
 	switch n := n.(type) {
 	case *plan.Scan:
-		for _, file := range n.Table.Files {
-			bytes += float64(file.Size)
-		}
-		return bytes * fileExpansion * float64(len(n.Output)) / float64(max(1, len(n.Table.Columns)))
+		return storedBytes(n) * fileExpansion
 	case *plan.Range:
 		return float64(n.Count()) * estimate.Width(n.Columns())
 	case *plan.Values:

@@ -60,7 +60,9 @@ type addition struct {
 // build says how the right side of a join was first sent.
 type build struct {
 	join int
-	kind plan.ExchangeKind
+	// limit is the most bytes that are worth broadcasting.
+	limit float64
+	kind  plan.ExchangeKind
 	// These are for a hash exchange.
 	keys, notNull []*expr.Expr
 }
@@ -95,9 +97,9 @@ func (s *Splitter) Measured(stage int, bytes int64) (stages []*plan.Fragment, no
 	}
 	s.measured[sent.join] = true
 	switch {
-	case sent.kind == plan.HashExchange && float64(bytes) <= s.broadcastBytes:
+	case sent.kind == plan.HashExchange && float64(bytes) <= sent.limit:
 		note = "broadcast instead of shuffled"
-	case sent.kind == plan.BroadcastExchange && float64(bytes) > broadcastSlack*s.broadcastBytes:
+	case sent.kind == plan.BroadcastExchange && float64(bytes) > broadcastSlack*sent.limit:
 		note = "shuffled instead of broadcast"
 	default:
 		return nil, ""
@@ -109,7 +111,7 @@ func (s *Splitter) Measured(stage int, bytes int64) (stages []*plan.Fragment, no
 func (s *Splitter) split() []*plan.Fragment {
 	d := &distributor{
 		Splitter: s, offered: map[int]offeredFilter{}, sendings: map[*plan.Exchange]*sending{},
-		shared: map[int]sharedRows{}, local: map[int]bool{},
+		shared: map[int]sharedRows{}, local: map[int]bool{}, wishes: map[plan.Node][]*expr.Expr{},
 	}
 	root := copyTree(s.whole)
 	tasks := d.taskCount(d.distribute(&root))

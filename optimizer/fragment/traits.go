@@ -31,7 +31,7 @@ func ignoresOrder(n plan.Node) bool {
 	case *plan.Aggregate:
 		return !slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return !commutes(c.Call) })
 	case *plan.Window:
-		return !slices.ContainsFunc(n.Calls, func(c plan.WindowCall) bool {
+		return n.RankLimit == 0 && !slices.ContainsFunc(n.Calls, func(c plan.WindowCall) bool {
 			peersAgree := c.Frame.Range || c.Frame.Start.Kind == plan.Unbounded && c.Frame.End.Kind == plan.Unbounded
 			return c.Call.Name != "rank" && c.Call.Name != "dense_rank" && (!peersAgree || !commutes(c.Call))
 		})
@@ -77,7 +77,9 @@ func FreedomOf(f *plan.Fragment) Freedom {
 			if n.Kind == plan.HashExchange {
 				freedom.Hashed, freedom.Partitions = append(freedom.Hashed, n.Stage), n.Partitions
 			}
-		case *plan.Scan, *plan.Range, *plan.Generate:
+		case *plan.Scan:
+			freedom.MayShrink = freedom.MayShrink && n.Whole
+		case *plan.Range, *plan.Generate:
 			freedom.MayShrink = false
 		case *plan.Join:
 			freedom.MayShrink = freedom.MayShrink && len(n.Keys) > 0

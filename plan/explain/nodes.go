@@ -41,7 +41,8 @@ func describe(n plan.Node) string {
 	switch n := n.(type) {
 	case *plan.Scan:
 		l = l.add("", n.Table.Name).add("", list(n.Columns(), column)).add("where", text(n.Filter)).
-			add("key filters", list(n.KeyFilters, func(f plan.KeyFilter) string { return keyFilter(n, f) }))
+			add("key filters", list(n.KeyFilters, func(f plan.KeyFilter) string { return keyFilter(n, f) })).
+			add("", when(n.Whole, "in every task"))
 	case *plan.Values:
 		l = l.add("", list(n.Output, column)).add("rows", fmt.Sprint(len(n.Tuples)))
 	case *plan.Range:
