@@ -158,7 +158,9 @@ func (b *block) aggregate(at ast.Node, node plan.Node) plan.Node {
 		}
 		result.Keys = append(result.Keys, binding)
 	}
-	result.Input = node
+	if result.Input = node; b.timeWindowName == sessionWindow {
+		b.mergeSessions(at, result)
+	}
 	if b.sets != nil {
 		return b.aggregateSets(at, result)
 	}

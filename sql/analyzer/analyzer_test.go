@@ -244,6 +244,13 @@ func TestGrowthIsRefused(t *testing.T) {
 	}
 }
 
+func TestCountTakesAStructsStarButNotATables(t *testing.T) {
+	mustAnalyze(t, newEnv(t), "SELECT count(s.*), count(DISTINCT t.*) FROM t")
+	if _, err := analyze(newEnv(t), "SELECT count(t.*) FROM t"); err == nil || sqlerr.From(err).Condition != "INVALID_USAGE_OF_STAR_OR_REGEX" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzAnalyze(f *testing.F) {
 	f.Add("SELECT DISTINCT label l, sum(id) OVER (ORDER BY id RANGE 1 PRECEDING), s.* FROM t WHERE id IN (SELECT 1) ORDER BY 1 LIMIT 2")
 	f.Add("SELECT grouping(label), count(*) n FROM t a LEFT JOIN t USING (label) GROUP BY ROLLUP (label) HAVING n > (SELECT 1.5)")

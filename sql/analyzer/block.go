@@ -24,6 +24,7 @@ type block struct {
 	chained int
 	// timeWindows is the column of timeWindowCall, if the block has one.
 	timeWindows, timeWindowCall *expr.Expr
+	timeWindowName              string
 	inputs                      columnSet
 	grouping
 }

@@ -42,7 +42,7 @@ func (s scope) function(c *ast.Call) *expr.Expr {
 	case name == "input_file_name" && len(c.Args) == 0:
 		s.inputs = nil
 		return s.fileName(c, s.input.node)
-	case name == timeWindowName:
+	case isTimeWindow(f):
 		return s.timeWindow(c)
 	case f.Kind == expr.Generator:
 		fail(c, "UNSUPPORTED_GENERATOR", "%s gives rows, so it must be a whole item of a SELECT list, or stand in FROM.", quoted(name))
@@ -133,6 +133,9 @@ func (s scope) lambda(l *ast.Lambda, f *expr.Function, before []*expr.Expr) *exp
 func (s scope) bindAggregate(c *ast.Call, name string, f *expr.Function) *expr.Expr {
 	if f.Name == expr.Count && len(c.Args) == 0 {
 		fail(c, "WRONG_NUM_ARGS", "`count` needs an argument; count(*) counts rows.")
+	}
+	if f.Name == expr.Count && len(c.Args) == 1 && !c.Distinct && s.isTableStar(c.Args[0]) {
+		fail(c, "INVALID_USAGE_OF_STAR_OR_REGEX", "count(table.*) is ambiguous. Write count(*) for all rows, or list the columns that must not be NULL.")
 	}
 	args := s.arguments(c, f)
 	if c.Nulls == ast.IgnoreNulls && len(args) > 0 {

@@ -37,7 +37,7 @@ func (s scope) generatorItems(e ast.Expr) []*item {
 	if alias, ok := e.(*ast.Alias); ok {
 		e, names = alias.Expr, alias.Names
 	}
-	if f := s.generatorCalled(e); f == nil || f.Name == timeWindowName {
+	if f := s.generatorCalled(e); f == nil || isTimeWindow(f) {
 		return nil
 	}
 	work := &deferred{generate: s.generator(e.(*ast.Call), false)}
@@ -94,30 +94,4 @@ func (a analyzer) lateralGenerator(j *ast.Join, left *relation) *relation {
 	}
 	b := a.newBlock(r)
 	return r.over(b.filter(r.node, b.joinCondition(j)))
-}
-
-// timeWindowName is the one generator that may stand in any expression. All
-// its calls in a block are one column, which has this name too.
-const timeWindowName = "window"
-
-func (s scope) timeWindow(c *ast.Call) *expr.Expr {
-	node := s.generator(c, false)
-	if s.timeWindows == nil {
-		s.timeWindows, s.timeWindowCall = node.Fields[0].Ref(), node.Array
-		s.pending[s.timeWindows.Column] = &deferred{generate: node}
-	} else if !node.Array.Equal(s.timeWindowCall) {
-		fail(c, "UNSUPPORTED_FEATURE", "A SELECT can have only one kind of time window.")
-	}
-	return s.timeWindows
-}
-
-// findTimeWindow binds GROUP BY window(…) early, so that the SELECT list can name it.
-func (b *block) findTimeWindow(group *ast.GroupBy) {
-	for _, key := range group.Items {
-		for _, e := range key.Exprs {
-			if f := b.generatorCalled(e); f != nil && f.Name == timeWindowName {
-				b.in(groupClause).bind(e)
-			}
-		}
-	}
 }

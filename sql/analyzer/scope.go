@@ -109,7 +109,7 @@ func (s scope) lookup(at ast.Node, parts []string) (*expr.Expr, int) {
 	if e := s.selected(at, parts[0]); e != nil {
 		return s.fields(at, e, parts[1:]), 0
 	}
-	if s.timeWindows != nil && strings.EqualFold(parts[0], timeWindowName) {
+	if s.timeWindows != nil && strings.EqualFold(parts[0], s.timeWindowName) {
 		return s.fields(at, s.timeWindows, parts[1:]), 0
 	}
 	return nil, 0

@@ -17,6 +17,12 @@ func isStar(e ast.Expr) bool {
 	return ok
 }
 
+// isTableStar reports whether e is table.*, rather than * or struct.*.
+func (s scope) isTableStar(e ast.Expr) bool {
+	star, ok := e.(*ast.Star)
+	return ok && star.Qualifier != nil && slices.ContainsFunc(s.star(star), func(i *item) bool { return i.table != "" })
+}
+
 // star expands *, table.* or struct.*.
 func (s scope) star(star *ast.Star) []*item {
 	items := s.starItems(star)

@@ -21,7 +21,7 @@ var plainTypes = map[string]types.Type{
 	"interval": types.CalendarInterval,
 }
 
-// ParseSchema reads a type, or columns such as "a INT, b STRING" as a struct.
+// ParseSchema reads a type, or columns such as "a INT, b STRING" as a struct, or either in Spark's JSON.
 // Its errors have no place, since the text is not the statement's.
 func ParseSchema(text string) (t types.Type, err error) {
 	defer func() {
@@ -31,6 +31,9 @@ func ParseSchema(text string) (t types.Type, err error) {
 		}
 	}()
 	defer catch(&err)
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return jsonType([]byte(text), 0), nil
+	}
 	return resolveType(must(parser.ParseSchema(text))), nil
 }
 

@@ -23,14 +23,14 @@ const (
 func init() {
 	register(&expr.Function{
 		Name: "sum", Usage: "sum(x)", Summary: "The sum. Only the final value has to fit its type.", MinArgs: 1, MaxArgs: 1,
-		Bind:       coerce.Then(bindSum, measurable),
+		Bind:       summing(bindSum),
 		StateTypes: func(call *expr.Expr) []types.Type { return totalTypes(call, false) },
 		Accumulate: func(call *expr.Expr, _ *expr.Env, budget *memory.Budget) (expr.Accumulator, error) {
 			return newTotals(budget, call, false), nil
 		},
 	}, &expr.Function{
 		Name: "avg", Aliases: []string{"mean"}, Usage: "avg(x)", Summary: "The mean.", MinArgs: 1, MaxArgs: 1,
-		Bind:       coerce.Then(bindMean, measurable),
+		Bind:       summing(bindMean),
 		StateTypes: func(call *expr.Expr) []types.Type { return totalTypes(call, true) },
 		Accumulate: func(call *expr.Expr, _ *expr.Env, budget *memory.Budget) (expr.Accumulator, error) {
 			return newTotals(budget, call, true), nil
@@ -40,6 +40,18 @@ func init() {
 	}, &expr.Function{
 		Name: "try_avg", Usage: "try_avg(x)", Summary: "The mean, or NULL if it overflows.", MinArgs: 1, MaxArgs: 1, Bind: coerce.Try("avg"),
 	})
+}
+
+// summing takes what can be added up, and a TIMESTAMP as its seconds since 1970.
+func summing(bind coerce.Bind) coerce.Bind {
+	return func(b expr.Binder, args []*expr.Expr) (_ *expr.Expr, err error) {
+		if args[0].Type.Kind == types.KindTimestamp {
+			if args, err = coerce.CastAll(b, types.Double, args...); err != nil {
+				return nil, err
+			}
+		}
+		return coerce.Then(bind, measurable)(b, args)
+	}
 }
 
 func bindSum(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {

@@ -18,6 +18,9 @@ func init() {
 	family.Function("window(time, length[, slide[, offset]])",
 		"A row for each window that holds time, as a struct of start and end. Windows of a length such as '10 minutes' start every slide, counting from offset after 1970.",
 		coerce.Then(bindWindow, coerce.AnyTimestamp, coerce.Exactly(types.String)), compileWindow, declare.Generator)
+	family.Function("session_window(time, gap)",
+		"A struct of start and end, from time until a gap such as '30 minutes' later. GROUP BY joins those that overlap or touch. A row whose gap is not positive is dropped.",
+		coerce.Then(bindSession, coerce.AnyTimestamp, coerce.OneOf(coerce.Exactly(types.String), coerce.Exactly(types.CalendarInterval))), nil, declare.Generator)
 	family.Function("window_time(window)", "The last microsecond of a window.", coerce.Then(bindWindowTime, coerce.Struct), nil)
 }
 
@@ -80,6 +83,21 @@ func compileWindow(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 		result.Type, result.Children = call.Type, []*vector.Vector{rows}
 		return result, nil
 	}, err
+}
+
+// bindSession gives a row's own window. The analyzer joins them into sessions.
+func bindSession(b expr.Binder, args []*expr.Expr) (_ *expr.Expr, err error) {
+	call := func(name string, args ...*expr.Expr) (result *expr.Expr) {
+		if err == nil {
+			result, err = b.Call(name, args...)
+		}
+		return result
+	}
+	gap, err := b.In(expr.Try).Cast(args[1], types.CalendarInterval)
+	start, end := args[0], call(expr.Add, args[0], gap)
+	window := call(expr.NamedStruct, expr.Text("start"), start, expr.Text("end"), end)
+	rows := call("if", call(expr.Greater, end, start), call("array", call(expr.NamedStruct, expr.Text("session_window"), window)), expr.Null(types.Null))
+	return rows, err
 }
 
 func bindWindowTime(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
