@@ -57,8 +57,11 @@ func TestSessionsOutliveTheLeader(t *testing.T) {
 		must(lines(t.Context(), session, "CREATE TEMP VIEW given AS SELECT :p AS p", sql.Named("p", []byte{0xff})))(t)
 		settings = must(lines(t.Context(), session, "SET"))(t)
 	}
+	expect(t, sessions[0], "CREATE TABLE kept AS SELECT 7 AS n", "")
 	cluster.Leader(t).Stop()
 	for _, session := range sessions {
+		// No warehouse was given, so the table lies in the old leader's home.
+		expect(t, session, "SELECT * FROM kept", "7")
 		expect(t, session, "SET", strings.Join(settings, ";"))
 		expect(t, session, "SELECT timestamp_seconds(0), * FROM lenient, of_table, of_view", "1970-01-01 09:00:00|NULL|[{1.50}]|200|2")
 		expect(t, session, "SELECT hex(p) FROM given", "FF")

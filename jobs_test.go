@@ -67,7 +67,7 @@ func awaitJob(t *testing.T, cluster *spillway.Cluster, id string, wanted func(*s
 func finished(job *spillway.Job) bool { return job.Finished != nil }
 
 func resultFiles(cluster *clustertest.Cluster) []string {
-	files, _ := filepath.Glob(filepath.Join(cluster.Coordinators[0].Config.Warehouse, "_jobs", "*", "*"))
+	files, _ := filepath.Glob(filepath.Join(cluster.Coordinators[0].Config.Home, "..", "*", "warehouse", "_jobs", "*", "*"))
 	return files
 }
 

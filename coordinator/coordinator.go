@@ -26,6 +26,8 @@ type Config struct {
 	Data string
 	// Warehouse is the folder of managed tables, which all nodes share. Without it there are none.
 	Warehouse string
+	// FindWarehouse, if not nil, gives the absolute path that a cluster has agreed on instead.
+	FindWarehouse func() string
 	// Roots are further folders whose files SQL may reach by path.
 	Roots []string
 	// AnyPath lets SQL read files outside Data. It is for SQL from this process's own user.
@@ -75,7 +77,10 @@ func New(config Config) (*Coordinator, error) {
 			return nil, err
 		}
 	}
-	c.warehouse = warehouse.New(c.entries, config.Warehouse, c.log)
+	if config.FindWarehouse == nil {
+		config.FindWarehouse = func() string { return config.Warehouse }
+	}
+	c.warehouse = warehouse.New(c.entries, config.FindWarehouse, c.log)
 	if config.AnyPath {
 		c.tables = storage.NewDirectory(config.Data)
 	}

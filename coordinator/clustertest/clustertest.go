@@ -46,6 +46,8 @@ type Cluster struct {
 	Home string
 	// StopCoordinator cuts the first coordinator's connections.
 	StopCoordinator func()
+
+	homes string
 }
 
 // Worker is a worker of a Cluster.

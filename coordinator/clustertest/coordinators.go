@@ -3,6 +3,8 @@ package clustertest
 import (
 	"context"
 	"net"
+	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -25,7 +27,8 @@ func (c *Cluster) found(t testing.TB, count int, config server.Config) {
 		listener := listen(t)
 		listeners, c.Addresses = append(listeners, listener), append(c.Addresses, listener.Addr().String())
 	}
-	config.Peers, config.Warehouse = c.Addresses, t.TempDir()
+	// One folder outlasts all the coordinators, since any of them may write to a warehouse in another's home.
+	config.Peers, c.homes = c.Addresses, t.TempDir()
 	for _, listener := range listeners {
 		c.add(t, config, listener)
 	}
@@ -34,7 +37,7 @@ func (c *Cluster) found(t testing.TB, count int, config server.Config) {
 
 func (c *Cluster) add(t testing.TB, config server.Config, listener net.Listener) *Coordinator {
 	added := &Coordinator{Config: config}
-	added.Config.Home, added.Config.Address = t.TempDir(), listener.Addr().String()
+	added.Config.Home, added.Config.Address = filepath.Join(c.homes, strconv.Itoa(len(c.Coordinators))), listener.Addr().String()
 	added.start(t, listener)
 	c.Coordinators = append(c.Coordinators, added)
 	return added

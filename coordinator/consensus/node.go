@@ -50,7 +50,9 @@ type Config struct {
 	// ElectionTimeout is the silence after which a leader is deposed.
 	ElectionTimeout time.Duration
 	// Machines are the states to replicate, by names that are stored.
-	Machines    map[string]Machine
+	Machines map[string]Machine
+	// Opening, if not nil, gives a command that the member, under its lasting name, has applied before each term that it leads.
+	Opening     func(member string) (machine string, command []byte)
 	Connections *rpc.Pool
 	Log         *slog.Logger
 }
@@ -58,6 +60,7 @@ type Config struct {
 // Node is one member. It is safe for concurrent use.
 type Node struct {
 	config   Config
+	id       raft.ServerID
 	raft     *raft.Raft
 	disk     *disk
 	tunnels  *tunnels
@@ -113,6 +116,7 @@ func (n *Node) start() error {
 	if err != nil {
 		return err
 	}
+	n.id = id
 	options := raft.DefaultConfig()
 	options.LocalID, options.Logger, options.ShutdownOnRemove, options.BatchApplyCh = id, logger, false, true
 	options.HeartbeatTimeout, options.ElectionTimeout, options.LeaderLeaseTimeout = timeout+1, timeout+1, timeout
@@ -226,6 +230,12 @@ func (n *Node) follow(wake <-chan raft.Observation) {
 func (n *Node) takeOffice(term uint64) error {
 	if err := n.Apply(term, office, []byte(rand.Text())); err != nil {
 		return err
+	}
+	if n.config.Opening != nil {
+		machine, command := n.config.Opening(string(n.id))
+		if err := n.Apply(term, machine, command); err != nil {
+			return err
+		}
 	}
 	return n.updateAddress()
 }

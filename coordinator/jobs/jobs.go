@@ -53,7 +53,7 @@ var DefaultLimits = Limits{Queue: 1000, Running: 16, History: 10_000, Retention:
 // Config describes a Service.
 type Config struct {
 	Limits      Limits
-	Warehouse   string
+	Warehouse   func() string
 	Coordinator *coordinator.Coordinator
 	Node        *consensus.Node
 	// Jobs is the node's Machine.

@@ -36,7 +36,7 @@ type segment struct {
 }
 
 // folder is this cluster's own, so that it sweeps no other's results.
-func (s *Service) folder() string { return filepath.Join(s.Warehouse, "_jobs", s.Node.Cluster()) }
+func (s *Service) folder() string { return filepath.Join(s.Warehouse(), "_jobs", s.Node.Cluster()) }
 
 // resultWriter appends statements' results to an attempt's file. It is for one goroutine at a time.
 type resultWriter struct {
@@ -113,7 +113,7 @@ func notKept(err error) error {
 // read passes each response of a segment to use. Its own errors are ResultLost.
 func (s segment) read(folder string, use func(*rpc.ExecuteResponse) error) error {
 	lost := func(cause error) error {
-		return sqlerr.New(ResultLost, "The job's results cannot be read: %v. All coordinators need the same --warehouse.", cause)
+		return sqlerr.New(ResultLost, "The job's results cannot be read: %v. All coordinators must reach the same warehouse.", cause)
 	}
 	file, err := os.Open(filepath.Join(folder, s.File))
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/spillway-sql/spillway/coordinator/consensus"
 	"github.com/spillway-sql/spillway/coordinator/jobs"
 	"github.com/spillway-sql/spillway/rpc"
+	"github.com/spillway-sql/spillway/storage"
 )
 
 // Config describes a server.
@@ -29,7 +30,7 @@ type Config struct {
 	coordinator.Config
 	// Credentials close the server to callers without a token. It listens and dials with them.
 	Credentials *rpc.Credentials
-	// Home holds the replicated state, and the warehouse unless another is given.
+	// Home holds the replicated state, and the first leader's the warehouse unless another is given.
 	Home string
 	// Address, Peers, Join and ElectionTimeout are as in consensus.Config.
 	Address         string
@@ -53,27 +54,29 @@ type Server struct {
 // Open reads the state in the home, and starts taking part in elections. The caller must call Serve.
 func Open(config Config) (_ *Server, err error) {
 	s := &Server{address: config.Address, peers: rpc.Pool{Credentials: config.Credentials}, log: cmp.Or(config.Log, slog.Default())}
-	if config.Warehouse == "" {
-		if config.Warehouse = filepath.Join(config.Home, "warehouse"); len(config.Peers) > 1 || config.Join {
-			s.log.Warn("no --warehouse is shared with the other coordinators, so a new leader will lack the results that this one has kept")
-		}
+	own, err := storage.NewDirectory("").Locate(cmp.Or(config.Warehouse, filepath.Join(config.Home, "warehouse")))
+	if err != nil {
+		return nil, err
 	}
-	entries, jobLog := new(consensus.Catalog), jobs.NewLog()
+	entries, jobLog, place := new(consensus.Catalog), jobs.NewLog(), new(warehousePlace)
 	s.Node, err = consensus.Open(consensus.Config{
 		Folder: filepath.Join(config.Home, "raft"), Address: config.Address, Peers: config.Peers, Join: config.Join,
 		ElectionTimeout: config.ElectionTimeout, Connections: &s.peers, Log: s.log,
-		Machines: map[string]consensus.Machine{consensus.CatalogMachine: entries, jobs.Machine: jobLog},
+		Machines: map[string]consensus.Machine{consensus.CatalogMachine: entries, jobs.Machine: jobLog, warehouseMachine: place},
+		Opening: func(member string) (string, []byte) {
+			return warehouseMachine, consensus.Encode(warehouseClaim{Member: member, Folder: own, Given: config.Warehouse != ""})
+		},
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.peers.Close())
 	}
 	config.Config.Credentials = config.Credentials
-	config.Catalog = consensus.Store{Node: s.Node, Catalog: entries}
+	config.Catalog, config.FindWarehouse = consensus.Store{Node: s.Node, Catalog: entries}, place.folder
 	if s.Coordinator, err = coordinator.New(config.Config); err != nil {
 		return nil, errors.Join(err, s.Node.Close(), s.peers.Close())
 	}
 	s.Jobs = jobs.NewService(jobs.Config{
-		Limits: config.Jobs, Warehouse: config.Warehouse, Coordinator: s.Coordinator, Node: s.Node, Jobs: jobLog,
+		Limits: config.Jobs, Warehouse: place.folder, Coordinator: s.Coordinator, Node: s.Node, Jobs: jobLog,
 		AwaitWorkers: s.awaitWorkers, Log: s.log,
 	})
 	return s, nil

@@ -143,7 +143,7 @@ func (a *Access) newEntry(d *catalog.Definition) (*entry, error) {
 		return e, nil
 	}
 	if d.Location == "" {
-		if e.Folder = d.Database + "." + d.Name + "-" + e.ID; a.root == "" {
+		if e.Folder = d.Database + "." + d.Name + "-" + e.ID; a.root() == "" {
 			return nil, sqlerr.New("UNSUPPORTED_FEATURE", "This coordinator has no warehouse, so a table needs a LOCATION.")
 		}
 	}

@@ -64,13 +64,13 @@ type era struct {
 type Warehouse struct {
 	store  catalog.Store
 	leases catalog.Leases
-	root   string
+	root   func() string
 	log    *slog.Logger
 }
 
 // New returns the warehouse whose managed tables lie under root. If store is
 // no catalog.Leases, all statements on it must run in this process.
-func New(store catalog.Store, root string, log *slog.Logger) *Warehouse {
+func New(store catalog.Store, root func() string, log *slog.Logger) *Warehouse {
 	leases, ok := store.(catalog.Leases)
 	if !ok {
 		leases = new(catalog.MemoryLeases)
@@ -125,7 +125,7 @@ func (w *Warehouse) folder(e *entry) string {
 	if e.Location != "" {
 		return e.Location
 	}
-	return w.root + "/" + e.Folder
+	return w.root() + "/" + e.Folder
 }
 
 func (w *Warehouse) scratch(e *entry, epoch int) string {
