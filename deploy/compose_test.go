@@ -48,14 +48,8 @@ func TestServersAreLimitedAndPublishedOnLoopback(t *testing.T) {
 func writeNumbers(t *testing.T) (folder string) {
 	folder = t.TempDir()
 	path := filepath.Join(folder, "numbers.parquet")
-	writer, err := parquet.Create(path, []types.Field{{Name: "n", Type: types.Int}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for n := range int64(1000) {
-		err = errors.Join(err, writer.Write([]vector.Value{{Int: n}}))
-	}
-	if err := errors.Join(err, writer.Close(), os.Chmod(folder, 0o755), os.Chmod(path, 0o644)); err != nil {
+	err := parquet.Generate(path, []types.Field{{Name: "n", Type: types.Int}}, 1000, func(n int, row []vector.Value) { row[0].Int = int64(n) })
+	if err := errors.Join(err, os.Chmod(folder, 0o755), os.Chmod(path, 0o644)); err != nil {
 		t.Fatal(err)
 	}
 	return folder
@@ -108,6 +102,7 @@ func TestServicesRunInNamespaces(t *testing.T) {
 	}
 	expect("--credentials", "sql", all, "-e", query)
 	expect("PATH_NOT_ALLOWED", "sql", token, all, "-e", "SELECT * FROM parquet.`/secrets/node/node.token`")
+	expect("1000", "sql", token, all, "-e", "CREATE TABLE kept AS SELECT * FROM numbers; SELECT count(*) FROM kept")
 	job, err := e.client("submit", token, all, "-e", query)
 	if err != nil {
 		t.Fatalf("%v: %s", err, job)
@@ -130,7 +125,7 @@ func TestServicesRunInNamespaces(t *testing.T) {
 		e.awaitHealth(c)
 	}
 	expect(answer, "results", token, all, job)
-	expect(answer, "sql", token, all, "-e", query)
+	expect("499500", "sql", token, all, "-e", "SELECT sum(n) FROM kept")
 	for _, name := range []string{"node.token", "client.token"} {
 		if secret, err := os.ReadFile(e.volume("secrets/node/" + name)); err != nil || strings.Contains(logs, strings.TrimSpace(string(secret))) {
 			t.Errorf("%s is missing or was logged: %v", name, err)

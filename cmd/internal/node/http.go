@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"runtime"
+	"runtime/pprof"
+	"strings"
 	"time"
 )
 
@@ -15,6 +17,8 @@ const headerTimeout = 10 * time.Second
 // usage is what GET /usage answers.
 type usage struct {
 	Goroutines int `json:"goroutines"`
+	// Stacks is the goroutine profile, as text.
+	Stacks string `json:"stacks"`
 	// MemoryBytes is how much of a worker's budget is in use.
 	MemoryBytes int64 `json:"memory_bytes"`
 }
@@ -43,7 +47,9 @@ func (s *server) pages(ready func() bool, listening net.IP) http.Handler {
 		return pages
 	}
 	pages.HandleFunc("GET /usage", func(w http.ResponseWriter, _ *http.Request) {
-		now := usage{Goroutines: runtime.NumGoroutine()}
+		var stacks strings.Builder
+		_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A Builder never fails.
+		now := usage{Goroutines: runtime.NumGoroutine(), Stacks: stacks.String()}
 		if s.memoryInUse != nil {
 			now.MemoryBytes = s.memoryInUse()
 		}
