@@ -43,6 +43,7 @@ func CredentialsFlag(flags *pflag.FlagSet, folder *string) {
 // LimitFlags declares --memory and --threads, which are 0 by default.
 func LimitFlags(flags *pflag.FlagSet, memory *int64, threads *int) {
 	flags.Func("memory", "memory budget, a `SIZE` such as 256MiB, 2GB or 4g (default 60% of the machine's)", func(text string) (err error) {
+		defer func() { fitHeap(*memory) }()
 		if *memory, err = settings.ParseSize(text); err == nil && *memory < minMemory {
 			return errors.New("it must be at least " + humanize.IBytes(minMemory))
 		}
