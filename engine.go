@@ -5,6 +5,7 @@
 package spillway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/coordinator"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/keyed"
 	"github.com/spillway-sql/spillway/worker"
 )
 
@@ -81,15 +83,19 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	documents := keyed.NewStore(filepath.Join(config.Home, "keyed"), w.Budget(), cmp.Or(config.Log, slog.Default()))
+	w.ReadDocumentsFrom(documents)
 	c, err := coordinator.New(coordinator.Config{
-		Data: config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log,
+		Keyed: &coordinator.Keyed{Store: documents, Log: keyed.Alone{Store: documents}, Fetcher: w},
+		Data:  config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log,
 		Catalog: catalog.NewFileStore(filepath.Join(config.Home, "catalog")), Warehouse: filepath.Join(config.Home, "warehouse"),
 	})
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	c.Scheduler.Add(w)
-	return newEngine(func(context.Context) (executor, error) { return c.NewSession(), nil }, w.Close), nil
+	release := func() error { return errors.Join(documents.Close(), w.Close()) }
+	return newEngine(func(context.Context) (executor, error) { return c.NewSession(), nil }, release), nil
 }
 
 // Close cancels the engine's statements, and frees its memory, files and connections.

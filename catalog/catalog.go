@@ -26,6 +26,8 @@ type Table struct {
 	Details []Detail
 	// Layouts are the columns that the table had before each ALTER that files have outlived.
 	Layouts []Layout
+	// Keyed is set, in place of Files, if Format is KeyedFormat.
+	Keyed *Keyed
 }
 
 // Detail is what a table knows of one of its files.

@@ -36,6 +36,8 @@ type Config struct {
 	Catalog catalog.Store
 	// Credentials are those with which it asks workers about their memory.
 	Credentials *rpc.Credentials
+	// Keyed may be nil, and then keyed tables are refused.
+	Keyed *Keyed
 	// Budget pays for planning. If it is nil, the coordinator has one of its own.
 	Budget *memory.Budget
 	Log    *slog.Logger
@@ -48,6 +50,7 @@ type Coordinator struct {
 	entries   catalog.Store
 	tables    *storage.Directory
 	warehouse *warehouse.Warehouse
+	keyed     *Keyed
 	budget    *memory.Budget
 	log       *slog.Logger
 
@@ -81,6 +84,9 @@ func New(config Config) (*Coordinator, error) {
 		config.FindWarehouse = func() string { return config.Warehouse }
 	}
 	c.warehouse = warehouse.New(c.entries, config.FindWarehouse, c.log)
+	if c.keyed = config.Keyed; c.keyed != nil {
+		c.warehouse.DropDocuments = c.keyed.drop
+	}
 	if config.AnyPath {
 		c.tables = storage.NewDirectory(config.Data)
 	}

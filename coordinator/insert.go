@@ -31,6 +31,9 @@ func (s *statement) insert(ctx context.Context, n *ast.Insert, files *catalog.Ta
 	if err != nil {
 		return err
 	}
+	if d.Keyed != nil {
+		return s.insertDocuments(ctx, rows, d, n.Overwrite)
+	}
 	if n.IfNotExists {
 		if slices.Contains(spec, nil) {
 			return sqlerr.New("UNSUPPORTED_FEATURE", "IF NOT EXISTS needs a value for every partition column.")
@@ -66,6 +69,9 @@ func (s *statement) load(ctx context.Context, n *ast.Load, d *catalog.Definition
 	if files.Files, err = s.files.List(location); err != nil || len(files.Files) == 0 {
 		return cmp.Or[error](err, sqlerr.New("LOAD_DATA_PATH_NOT_EXISTS", "There are no files at %s.", n.Path))
 	}
+	if d.Keyed != nil {
+		return s.loadDocuments(ctx, files.Files, d, n.Overwrite)
+	}
 	return s.insert(ctx, &n.Insert, files, d)
 }
 
@@ -78,6 +84,9 @@ func (s *statement) createAs(ctx context.Context, n *ast.CreateTable, d *catalog
 	rows, err := analyzer.AnalyzeInsert(&ast.Insert{Target: n.Target, Columns: names, Query: n.Query}, nil, d, spec, s.scope)
 	if err != nil {
 		return err
+	}
+	if d.Format == catalog.KeyedFormat {
+		return s.tables.CreateKeyed(d, func(ctx context.Context, d *catalog.Definition) error { return s.insertDocuments(ctx, rows, d, false) })
 	}
 	write, err := s.tables.BeginCreate(d)
 	if err != nil {

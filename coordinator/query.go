@@ -8,14 +8,17 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer"
 	"github.com/spillway-sql/spillway/optimizer/fragment"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/plan/explain"
 	"github.com/spillway-sql/spillway/scheduler"
+	"github.com/spillway-sql/spillway/sql/analyzer"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/storage/keyed"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -26,6 +29,8 @@ type planned struct {
 	header Header
 	crew   scheduler.Crew
 	stages []*plan.Fragment
+	// fetches says that the coordinator runs the query itself.
+	fetches bool
 }
 
 // work is an analyzed query, and what is to be put on top of it once it is optimized, if anything.
@@ -45,13 +50,16 @@ func (s *statement) admit(ctx context.Context, query *ast.Query) (*plan.Query, e
 func (s *statement) plan(ctx context.Context, w work, encoding Encoding) (p planned, err error) {
 	p.query = w.query
 	p.header = newHeader(plan.ResultFields(p.query.Root, p.query.Names), encoding)
-	if p.crew, err = s.session.coordinator.Scheduler.Crew(ctx, 1); err != nil {
+	if p.crew, err = s.planningCrew(ctx, p.query); err != nil {
 		return p, err
 	}
 	env := *s.env
 	env.Budget = s.env.Budget.Child("planner", s.memoryLimit(p.crew))
 	defer env.Budget.Close()
-	if p.report, err = optimizer.Optimize(p.query, &env, storage.NewStatistics(env.Budget)); err != nil {
+	if p.report, err = optimizer.Optimize(p.query, &env, keyed.Statistics{Statistics: storage.NewStatistics(env.Budget), View: s.documents}); err != nil {
+		return p, err
+	}
+	if err := s.placeDocuments(ctx, &p); err != nil {
 		return p, err
 	}
 	if w.top != nil {
@@ -117,22 +125,57 @@ func (s *statement) perform(ctx context.Context, w work, encoding Encoding, sink
 	return err
 }
 
-func (s *statement) explain(ctx context.Context, n *ast.Explain) (*answer, error) {
-	query, ok := n.Statement.(*ast.Query)
-	if !ok {
-		report := optimizer.Report{Planner: "original"}
-		return newAnswer("plan").add(report.String() + "\nCommand, run by the coordinator\n"), nil
+// rowsOf returns the plan of the rows that a statement gives or writes, or nil for any other command.
+func (s *statement) rowsOf(ctx context.Context, statement ast.Statement) (*plan.Query, error) {
+	switch n := statement.(type) {
+	case *ast.Query:
+		return s.admit(ctx, n)
+	case *ast.Insert:
+		d, err := s.target(ctx, &n.Target)
+		if err != nil {
+			return nil, err
+		}
+		spec, err := analyzer.PartitionSpec(n.Partition, d, s.scope)
+		if err != nil {
+			return nil, err
+		}
+		return analyzer.AnalyzeInsert(n, nil, d, spec, s.scope)
+	case *ast.Change:
+		d, err := s.target(ctx, &n.Target)
+		if err != nil {
+			return nil, err
+		}
+		rows, _, err := s.analyzeChange(n, d)
+		return rows, err
 	}
-	q, err := s.admit(ctx, query)
+	return nil, nil
+}
+
+// target returns the table that a statement writes to, once its workload lets it in.
+func (s *statement) target(ctx context.Context, n *ast.Target) (*catalog.Definition, error) {
+	name, err := analyzer.NameOf(n, s.scope)
+	if err := cmp.Or(err, s.enterWorkload(ctx)); err != nil {
+		return nil, err
+	}
+	return s.definition(name)
+}
+
+func (s *statement) explain(ctx context.Context, n *ast.Explain) (*answer, error) {
+	q, err := s.rowsOf(ctx, n.Statement)
 	if err != nil {
 		return nil, err
+	} else if q == nil {
+		report := optimizer.Report{Planner: "original"}
+		return newAnswer("plan").add(report.String() + "\nCommand, run by the coordinator\n"), nil
 	}
 	p, err := s.plan(ctx, work{query: q}, Typed)
 	if err != nil {
 		return nil, err
 	}
 	text := p.report.String() + "\n"
-	if p.crew.Size() > 1 {
+	if p.fetches {
+		text += "No stage: the coordinator fetches the rows\n"
+	} else if p.crew.Size() > 1 {
 		text += fmt.Sprintf("Workers: %d, stages: %d\n", p.crew.Size(), len(p.stages))
 	}
 	var profiles scheduler.Profiles

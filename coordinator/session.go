@@ -19,6 +19,7 @@ import (
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/storage/keyed"
 	"github.com/spillway-sql/spillway/storage/warehouse"
 )
 
@@ -69,6 +70,8 @@ type statement struct {
 	tracked *tracked
 	files   *storage.Directory
 	tables  *warehouse.Access
+	// documents is nil until the statement reads a keyed table.
+	documents *keyed.View
 }
 
 // Execute runs a statement to its end, and passes its result to sink.
@@ -97,6 +100,7 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 	run.request = request
 	run.tracked = tracked
 	defer run.openTables(ctx)()
+	defer run.releaseDocuments()
 	parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
 	if err != nil {
 		return err

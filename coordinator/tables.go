@@ -329,12 +329,16 @@ func (s *statement) changeTable(ctx context.Context, command ast.TableCommand, n
 	switch n := command.(type) {
 	case *ast.Insert:
 		return s.insert(ctx, n, nil, d)
+	case *ast.Change:
+		return s.change(ctx, n, d)
 	case *ast.Load:
 		return s.load(ctx, n, d)
 	case *ast.Truncate:
 		spec, err := s.fullSpec(n.Partition, d, len(n.Partition))
 		if err != nil {
 			return err
+		} else if d.Keyed != nil {
+			return s.loadDocuments(ctx, nil, d, true)
 		}
 		return s.tables.Truncate(d, spec)
 	case *ast.Repair:

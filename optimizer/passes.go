@@ -110,6 +110,7 @@ var passes = []pass{
 	optional("project_after_top", rewrite.ProjectAfterTop),
 	required("extract_keys", joins.ExtractKeys),
 	optional("filter_scans", rewrite.FilterScans),
+	optional("fetch_by_id", rewrite.FetchByID),
 	byCost("build_filtered_sides", joins.BuildFilteredSides),
 	byCost("estimate_rows", estimate.Annotate),
 	required("choose_strategies", joins.ChooseStrategies),

@@ -20,6 +20,12 @@ type Scan struct {
 	KeyFilters []KeyFilter
 	// Whole says that every task reads all of the table.
 	Whole bool
+	// ByID says that only the documents of a keyed table in Ranges can pass. Before the
+	// scan runs, the coordinator cuts those, or else the whole table, into Ranges that one thread reads.
+	ByID   bool
+	Ranges []catalog.KeyRange
+	// View names the state of the keyed tables that the statement reads.
+	View uint64
 }
 
 // KeyFilter applies the runtime filter with this ID, if a join of the same task has published it.

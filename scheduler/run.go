@@ -15,6 +15,9 @@ import (
 // is lost on the way. If rows that have gone out would have to be made again, or workers keep being lost,
 // it fails with rpc.WorkerLost, and the whole query may be tried again. It leaves nothing behind on the workers.
 func (c Crew) Run(ctx context.Context, stages []*plan.Fragment, deliver Deliver) (Profiles, error) {
+	if c.scheduler == nil {
+		return c.runDirectly(ctx, stages[0], deliver)
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	r := &run{

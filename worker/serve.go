@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/spillway-sql/spillway/rpc"
+	"github.com/spillway-sql/spillway/storage/keyed"
 )
 
 // retryDelay is the pause between attempts to reach a coordinator.
@@ -38,6 +39,7 @@ func (w *Worker) stayAttached(ctx context.Context, coordinators []string) error 
 	defer func() { _ = router.Close() }()
 	for first := true; ; first = false {
 		cause := status.Convert(router.Try(ctx, rpc.Patience, func(ctx context.Context, leader *rpc.Route) error {
+			w.ReadDocumentsFrom(keyed.Remote{Leader: leader})
 			return w.attach(ctx, rpc.NewClusterClient(leader))
 		}))
 		wasAttached := w.attached.Swap(false)

@@ -18,6 +18,7 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers the built-in functions
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/operators/documents"
 	"github.com/spillway-sql/spillway/operators/exchange"
 	"github.com/spillway-sql/spillway/operators/execute"
 	"github.com/spillway-sql/spillway/plan"
@@ -25,6 +26,7 @@ import (
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/shuffle"
 	"github.com/spillway-sql/spillway/spill"
+	"github.com/spillway-sql/spillway/storage/keyed"
 )
 
 // idleDelay is how long a worker keeps unused memory for the next query.
@@ -58,7 +60,8 @@ type Worker struct {
 	outputs shuffle.Store
 	peers   shuffle.Peers
 	// attached says that a coordinator has welcomed the worker.
-	attached atomic.Bool
+	attached  atomic.Bool
+	documents atomic.Pointer[keyed.Source]
 	// draining is closed when the worker is asked to stop, and emptied gets a token when its last query ends.
 	draining, emptied chan struct{}
 
@@ -134,7 +137,7 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 			Partition: task.Partition, Budget: q.budget,
 		},
 		Partitions: fragment.Tasks, Threads: threads, Slots: w.slots, Store: q.store,
-		Dispatch: dispatcher(ports),
+		Dispatch: w.dispatcher(ports),
 	}
 	results := w.newOutbox(run, fragment, deliver)
 	err = run.Execute(fragment.Root, results.put)
@@ -148,14 +151,21 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 	return scheduler.Outcome{Profiles: w.report(q, run, keepsOutput), Sizes: ports.Sizes}, err
 }
 
-// dispatcher adds the two ends of a shuffle to the operators that need no other task.
-func dispatcher(ports *exchange.Ports) func(*operators.Context, plan.Node, operators.Emit) error {
+// ReadDocumentsFrom says where the keyed tables are. A worker that serves reads its coordinator's.
+func (w *Worker) ReadDocumentsFrom(source keyed.Source) { w.documents.Store(&source) }
+
+// dispatcher adds the two ends of a shuffle, and keyed tables, to the operators that need no other node.
+func (w *Worker) dispatcher(ports *exchange.Ports) func(*operators.Context, plan.Node, operators.Emit) error {
 	return func(op *operators.Context, node plan.Node, emit operators.Emit) error {
 		switch node := node.(type) {
 		case *plan.Exchange:
 			return ports.Send(op, node)
 		case *plan.Receive:
 			return ports.Receive(op, node, emit)
+		case *plan.Scan:
+			if node.Table.Keyed != nil {
+				return documents.Scan(op, node, *w.documents.Load(), emit)
+			}
 		}
 		return execute.Dispatch(op, node, emit)
 	}

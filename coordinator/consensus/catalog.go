@@ -138,17 +138,22 @@ func (s Store) Commit(ctx context.Context, commit catalog.Commit) error {
 	if !view.Leading {
 		return ErrNotLeader
 	}
+	return s.commit(ctx, view.Term, CatalogMachine, func(r receipt) []byte { return Encode(catalogCommand{r, commit}) })
+}
+
+// commit applies a command that leaves a receipt.
+func (s Store) commit(ctx context.Context, term uint64, machine string, command func(receipt) []byte) error {
 	r, inRun := ctx.Value(runKey{}).(receipt)
 	if r.Commit = rand.Text(); !inRun {
 		r.Request = r.Commit
 	}
-	err := s.Node.Apply(view.Term, CatalogMachine, Encode(catalogCommand{r, commit}))
+	err := s.Node.Apply(term, machine, command(r))
 	if !errors.Is(err, ErrUncertain) {
 		return err
 	}
 	patience, cancel := context.WithTimeout(s.Node.lifetime, verdictPatience)
 	defer cancel()
-	if !s.Node.machines.awaitEndOf(patience, view.Term) {
+	if !s.Node.machines.awaitEndOf(patience, term) {
 		return ErrUncertain
 	}
 	if latest, _ := s.Catalog.receiptOf(r.Request); latest != r {

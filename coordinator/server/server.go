@@ -22,7 +22,12 @@ import (
 	"github.com/spillway-sql/spillway/coordinator/jobs"
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/storage"
+	"github.com/spillway-sql/spillway/storage/keyed"
+	"github.com/spillway-sql/spillway/worker"
 )
+
+// fetcherMemory is the budget for the keyed tables, and for the queries that only look documents up.
+const fetcherMemory = 256 << 20
 
 // Config describes a server.
 type Config struct {
@@ -46,9 +51,11 @@ type Server struct {
 	Node *consensus.Node
 	Jobs *jobs.Service
 
-	address string
-	peers   rpc.Pool
-	log     *slog.Logger
+	address   string
+	peers     rpc.Pool
+	documents *keyed.Store
+	fetcher   *worker.Worker
+	log       *slog.Logger
 }
 
 // Open reads the state in the home, and starts taking part in elections. The caller must call Serve.
@@ -58,28 +65,43 @@ func Open(config Config) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.fetcher, err = worker.New(worker.Config{Home: config.Home, Memory: fetcherMemory, Log: s.log}); err != nil {
+		return nil, err
+	}
+	s.documents = keyed.NewStore(filepath.Join(config.Home, "keyed"), s.fetcher.Budget(), s.log)
+	s.fetcher.ReadDocumentsFrom(s.documents)
 	entries, jobLog, place := new(consensus.Catalog), jobs.NewLog(), new(warehousePlace)
 	s.Node, err = consensus.Open(consensus.Config{
 		Folder: filepath.Join(config.Home, "raft"), Address: config.Address, Peers: config.Peers, Join: config.Join,
 		ElectionTimeout: config.ElectionTimeout, Connections: &s.peers, Log: s.log,
-		Machines: map[string]consensus.Machine{consensus.CatalogMachine: entries, jobs.Machine: jobLog, warehouseMachine: place},
+		Machines: map[string]consensus.Machine{
+			consensus.CatalogMachine: entries, jobs.Machine: jobLog, warehouseMachine: place,
+			consensus.DocumentsMachine: consensus.Documents{Store: s.documents, Catalog: entries},
+		},
 		Opening: func(member string) (string, []byte) {
 			return warehouseMachine, consensus.Encode(warehouseClaim{Member: member, Folder: own, Given: config.Warehouse != ""})
 		},
 	})
 	if err != nil {
-		return nil, errors.Join(err, s.peers.Close())
+		return nil, errors.Join(err, s.release())
 	}
 	config.Config.Credentials = config.Credentials
-	config.Catalog, config.FindWarehouse = consensus.Store{Node: s.Node, Catalog: entries}, place.folder
+	store := consensus.Store{Node: s.Node, Catalog: entries}
+	config.Catalog, config.Keyed = store, &coordinator.Keyed{Store: s.documents, Log: consensus.DocumentLog{Store: store}, Fetcher: s.fetcher}
+	config.FindWarehouse = place.folder
 	if s.Coordinator, err = coordinator.New(config.Config); err != nil {
-		return nil, errors.Join(err, s.Node.Close(), s.peers.Close())
+		return nil, errors.Join(err, s.Node.Close(), s.release())
 	}
 	s.Jobs = jobs.NewService(jobs.Config{
 		Limits: config.Jobs, Warehouse: place.folder, Coordinator: s.Coordinator, Node: s.Node, Jobs: jobLog,
 		AwaitWorkers: s.awaitWorkers, Log: s.log,
 	})
 	return s, nil
+}
+
+// release frees what the server has besides its node, once nothing uses that.
+func (s *Server) release() error {
+	return errors.Join(s.peers.Close(), s.documents.Close(), s.fetcher.Close())
 }
 
 // Ready reports whether a query would find a leader and, if that is this server, a worker.
@@ -94,6 +116,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.Register(server)
 	s.Node.Register(server)
 	rpc.RegisterJobsServer(server, s.Jobs)
+	rpc.RegisterDocumentsServer(server, keyed.Service{Store: s.documents})
 	rpc.RegisterMembersServer(server, members{Server: s})
 	probes := health.NewServer()
 	grpc_health_v1.RegisterHealthServer(server, probes)
@@ -119,7 +142,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			return context.Cause(s.Node.Lifetime())
 		}
 	})
-	return errors.Join(group.Wait(), s.peers.Close())
+	return errors.Join(group.Wait(), s.release())
 }
 
 // reportHealth has the service Jobs serving while there is a leader.

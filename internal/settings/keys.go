@@ -18,6 +18,8 @@ const TimeZoneKey = "spark.sql.session.timeZone"
 // WorkloadKey is the key that chooses a workload.
 const WorkloadKey = "workload"
 
+const fetchKey, hiveFetchKey = "fetch_by_id", "hive.mapr.db.json.fetch.by.id.task.conversion"
+
 // Key is a setting as SET knows it.
 type Key struct {
 	Name string
@@ -64,6 +66,8 @@ var keys = sync.OnceValue(func() []Key {
 			func(s *Settings) field { return size(&s.BroadcastThreshold) }},
 		{"spark.sql.shuffle.partitions", "Tasks in each parallel stage of a cluster; 0 for one a worker.",
 			func(s *Settings) field { return integer(&s.ShufflePartitions, 0, 4096) }},
+		{fetchKey, "Conditions on the id of a keyed table look documents up, instead of scanning for them. Hive's name, `" + hiveFetchKey + "`, works too.",
+			func(s *Settings) field { return boolean(&s.FetchByID) }},
 		{WorkloadKey, "The workload whose limits and priority the session's queries have. `SHOW WORKLOADS` lists them.",
 			func(s *Settings) field { return name(&s.Workload) }},
 		{"debug.batch_rows", "For tests: the most rows that a source puts in a batch.",

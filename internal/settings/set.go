@@ -12,7 +12,7 @@ import (
 func Lookup(name string) (Key, error) {
 	var names []string
 	for _, key := range Keys() {
-		if strings.EqualFold(key.Name, name) {
+		if strings.EqualFold(key.Name, name) || key.Name == fetchKey && strings.EqualFold(hiveFetchKey, name) {
 			return key, nil
 		}
 		names = append(names, key.Name)

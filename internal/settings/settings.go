@@ -27,6 +27,7 @@ type Settings struct {
 	DisabledPasses     []string // disabled_passes: names of optional passes, or "all"
 	BroadcastThreshold int64    // spark.sql.autoBroadcastJoinThreshold, in bytes
 	ShufflePartitions  int      // spark.sql.shuffle.partitions; 0 leaves it to the scheduler
+	FetchByID          bool     // fetch_by_id
 
 	Workload string // workload: its name, in lower case
 	// Limits has no key: the coordinator fills it in from the workload, for each statement.
@@ -71,6 +72,7 @@ func Default() Settings {
 		FallbackPlanner:    OriginalPlanner,
 		BroadcastThreshold: 32 << 20,
 		Workload:           DefaultWorkload,
+		FetchByID:          true,
 		BatchRows:          2048,
 	}
 }

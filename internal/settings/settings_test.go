@@ -22,6 +22,7 @@ func TestSet(t *testing.T) {
 		{"spark.sql.legacy.timeParserPolicy", "exception", "EXCEPTION"},
 		{"spark.sql.autoBroadcastJoinThreshold", "10MB", "10485760"},
 		{"spark.sql.autoBroadcastJoinThreshold", "-1", "-1"},
+		{"hive.mapr.db.json.fetch.by.id.task.conversion", "false", "false"},
 		{"disabled_passes", "a, b", "a,b"},
 		{"debug.force_join", "merge", "merge"},
 		{"spark.sql.caseSensitive", "false", "false"},

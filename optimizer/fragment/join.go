@@ -1,6 +1,7 @@
 package fragment
 
 import (
+	"math"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -113,6 +114,9 @@ func (d *distributor) replicates(n plan.Node) bool {
 
 // storedBytes guesses how much of its files a scan reads.
 func storedBytes(n *plan.Scan) (bytes float64) {
+	if n.Table.Keyed != nil {
+		return math.Inf(1) // it has no files to go by
+	}
 	for _, file := range n.Table.Files {
 		bytes += float64(file.Size)
 	}

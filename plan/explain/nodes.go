@@ -40,6 +40,9 @@ func describe(n plan.Node) string {
 	l := line{reflect.TypeOf(n).Elem().Name()}
 	switch n := n.(type) {
 	case *plan.Scan:
+		if n.ByID {
+			l[0] = "FetchById"
+		}
 		l = l.add("", n.Table.Name).add("", list(n.Columns(), column)).add("where", text(n.Filter)).
 			add("key filters", list(n.KeyFilters, func(f plan.KeyFilter) string { return keyFilter(n, f) })).
 			add("", when(n.Whole, "in every task"))

@@ -12,7 +12,7 @@ import (
 var otherStatements = []string{
 	"ADD", "ALTER", "ANALYZE", "BEGIN", "CACHE", "CALL", "CLEAR", "COMMENT", "COMMIT", "DECLARE", "DELETE", "EXECUTE",
 	"GRANT", "LIST", "LOAD", "MERGE", "REFRESH", "REPLACE", "REVOKE", "ROLLBACK", "START",
-	"TRUNCATE", "UNCACHE", "UPDATE",
+	"TRUNCATE", "UNCACHE",
 }
 
 func (p *parser) statement() ast.Statement {

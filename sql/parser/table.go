@@ -27,6 +27,10 @@ func (p *parser) tableCommand(place ast.Place) ast.Statement {
 	switch {
 	case p.at("INSERT"):
 		return p.insert(place)
+	case p.accept("UPDATE"):
+		return p.change(place, true)
+	case p.accept("DELETE", "FROM"):
+		return p.change(place, false)
 	case p.accept("CREATE", "TABLE"):
 		return p.createTable(place, false)
 	case p.accept("CREATE", "EXTERNAL", "TABLE"):

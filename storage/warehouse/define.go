@@ -115,7 +115,10 @@ func (a *Access) Definition(database, name string) (d *catalog.Definition, folde
 	if e == nil {
 		return nil, "", err
 	}
-	return &e.Definition, a.folder(e), nil
+	if e.Keyed == nil {
+		folder = a.folder(e)
+	}
+	return &e.Definition, folder, nil
 }
 
 // claim checks that e's name is free, and keeps its database from being dropped meanwhile.
@@ -141,6 +144,8 @@ func (a *Access) newEntry(d *catalog.Definition) (*entry, error) {
 	e := &entry{Definition: *d, ID: newID(), LastColumn: len(d.Columns)}
 	if d.View != nil {
 		return e, nil
+	} else if d.Format == catalog.KeyedFormat {
+		return e, a.defineKeyed(e)
 	}
 	if d.Location == "" {
 		if e.Folder = d.Database + "." + d.Name + "-" + e.ID; a.root() == "" {
@@ -170,21 +175,28 @@ func (a *Access) Create(d *catalog.Definition, replace bool) error {
 
 // BeginCreate starts a write whose commit also creates the table.
 func (a *Access) BeginCreate(d *catalog.Definition) (*Write, error) {
-	e, err := a.newEntry(d)
-	if err != nil {
-		return nil, err
-	}
-	if files, err := a.list(e); err != nil || len(files) > 0 {
-		return nil, cmp.Or[error](err, sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds files. CREATE TABLE AS needs an empty folder.", e.Location))
-	}
-	if _, err := a.lease(e); err != nil {
-		return nil, err
-	}
-	err = catalog.Update(a.ctx, a.store, func(t *catalog.Transaction) error { return cmp.Or(claim(t, e), orphans.Put(t, e.ID, e)) })
+	e, err := a.adopt(d)
 	if err != nil {
 		return nil, err
 	}
 	return a.begin(e, true)
+}
+
+// adopt records a table that is yet to be filled as an orphan, on which the statement has a lease.
+func (a *Access) adopt(d *catalog.Definition) (*entry, error) {
+	e, err := a.newEntry(d)
+	if err != nil {
+		return nil, err
+	}
+	if e.Keyed == nil {
+		if files, err := a.list(e); err != nil || len(files) > 0 {
+			return nil, cmp.Or[error](err, sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds files. CREATE TABLE AS needs an empty folder.", e.Location))
+		}
+	}
+	if _, err := a.lease(e); err != nil {
+		return nil, err
+	}
+	return e, catalog.Update(a.ctx, a.store, func(t *catalog.Transaction) error { return cmp.Or(claim(t, e), orphans.Put(t, e.ID, e)) })
 }
 
 // Drop removes a table or a view. A managed table's files go once nothing reads them.
@@ -222,6 +234,8 @@ func (a *Access) Alter(d *catalog.Definition, edit func(*catalog.Definition) err
 			return claim(t, e)
 		} else if e.View != nil {
 			return nil
+		} else if e.Keyed != nil {
+			return alterKeyed(&before, e)
 		}
 		if _, err := storage.FormatOf(e.Table(a.env.Settings.TimeZone)); err != nil {
 			return err
@@ -280,6 +294,9 @@ func folderOf(e *entry, spec catalog.PartitionSpec) string {
 func (a *Access) editFiles(d *catalog.Definition, edit func(*entry, []file) error) error {
 	var committed *entry
 	err := a.update(a.decisive, d.FullName(), func(_ *catalog.Transaction, e *entry) error {
+		if e.Keyed != nil {
+			return sqlerr.New("INVALID_PARTITION_OPERATION", "`%s` is a keyed table, which has no partitions.", e.FullName())
+		}
 		u, err := a.lease(e)
 		if err != nil {
 			return err

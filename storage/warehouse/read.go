@@ -25,6 +25,8 @@ func (a *Access) Find(database, name string) (*catalog.Definition, *catalog.Tabl
 	})
 	if e == nil {
 		return nil, nil, err
+	} else if e.Keyed != nil {
+		table = e.Table(a.env.Settings.TimeZone)
 	}
 	return &e.Definition, table, err
 }
@@ -33,7 +35,7 @@ func (a *Access) Find(database, name string) (*catalog.Definition, *catalog.Tabl
 func (a *Access) inspect(name string, see func(*entry, []file)) (*entry, error) {
 	for a.ctx.Err() == nil {
 		e, err := a.get(name)
-		if e == nil || e.View != nil {
+		if e == nil || e.View != nil || e.Keyed != nil {
 			return e, err
 		}
 		if _, err := a.lease(e); err != nil {

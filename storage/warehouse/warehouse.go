@@ -62,6 +62,9 @@ type era struct {
 
 // Warehouse is safe for concurrent use.
 type Warehouse struct {
+	// DropDocuments removes those of a keyed table. Without it there are no such tables.
+	DropDocuments func(context.Context, *catalog.Table) error
+
 	store  catalog.Store
 	leases catalog.Leases
 	root   func() string
@@ -75,7 +78,7 @@ func New(store catalog.Store, root func() string, log *slog.Logger) *Warehouse {
 	if !ok {
 		leases = new(catalog.MemoryLeases)
 	}
-	return &Warehouse{store, leases, root, log}
+	return &Warehouse{store: store, leases: leases, root: root, log: log}
 }
 
 // Access is one statement's use of a warehouse, and a catalog.Databases. It is for one goroutine.

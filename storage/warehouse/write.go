@@ -322,7 +322,9 @@ func (a *Access) removeScratch(e *entry) error {
 func (a *Access) sweepOrphan(id string) (gone bool, err error) {
 	var swept *entry
 	err = catalog.Update(a.ctx, a.store, func(t *catalog.Transaction) (err error) {
-		if swept, err = orphans.Get(t, id); swept == nil {
+		// Documents may be out of reach while another run has them, for which only a statement that drops should wait.
+		if swept, err = orphans.Get(t, id); swept == nil || swept.Keyed != nil && !a.dropped {
+			swept = nil
 			return err
 		}
 		// From here on it cannot be created.
@@ -334,7 +336,11 @@ func (a *Access) sweepOrphan(id string) (gone bool, err error) {
 		return false, err
 	}
 	var removeErr error
-	if swept.Location == "" {
+	if swept.Keyed != nil {
+		if err := a.DropDocuments(a.ctx, swept.Table("")); err != nil {
+			return false, err
+		}
+	} else if swept.Location == "" {
 		removeErr = source.RemoveAll(a.folder(swept))
 	} else {
 		removeErr = a.removeScratch(swept)

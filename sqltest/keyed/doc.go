@@ -1,0 +1,2 @@
+// Package keyed tests keyed tables through SQL, embedded and on clusters.
+package keyed
