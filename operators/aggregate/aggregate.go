@@ -103,6 +103,7 @@ func (g *aggregator) finish(tables []*table) error {
 		}
 		tables = append(tables, empty)
 	}
+	g.predictTables(tables)
 	slices.SortFunc(tables, func(x, y *table) int { return cmp.Compare(y.len(), x.len()) })
 	if g.partitions == nil && g.mergesSerially(tables) {
 		return g.mergeAndEmit(tables[0], tables[1:])

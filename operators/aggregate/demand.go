@@ -2,11 +2,11 @@ package aggregate
 
 import (
 	"math"
-	"slices"
 	"sync/atomic"
 
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/operators"
+	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -23,43 +23,93 @@ func (d *drains) count(groups int, ids []uint32) {
 	}
 }
 
+// predictTables models an aggregation whose groups all stayed in the drivers' tables.
+func (g *aggregator) predictTables(tables []*table) {
+	input, bytes := g.node.Input, int64(0)
+	for _, t := range tables {
+		bytes += t.budget.Used()
+	}
+	peak := max(2*bytes, g.op.Budget.Peak())
+	g.op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
+		return inputs.Of(input, room).Into(peak, bytes)
+	})
+}
+
+// partitioned is what an aggregation that went through partitions has seen.
+type partitioned struct {
+	// rows came in and groups went out; the planner expected so many groups.
+	rows, groups, expected float64
+	// states were handed on. They took spooled bytes, and decoded bytes when read.
+	states, spooled, decoded float64
+	// clustered says that the rows of a group come together.
+	clustered bool
+
+	// width is a state's fixed part. Beyond that, it may collect its rows, or hold a text that they replace.
+	width              float64
+	collects, replaces bool
+}
+
 // measurePartitions is called when they are full. Call predict once they are merged.
 func (g *aggregator) measurePartitions() (predict func()) {
-	states, spooled, bytes := float64(max(g.partitions.TotalRows(), 1)), float64(g.partitions.Demand()), 0.0
-	for p := range g.partitions.Count {
-		bytes += float64(g.partitions.Bytes(p))
+	p := partitioned{
+		expected: g.node.Rows, states: float64(max(g.partitions.TotalRows(), 1)), spooled: float64(g.partitions.Demand()),
+		clustered: 2*g.drains.stale.Load() > g.drains.all.Load(),
+	}
+	for partition := range g.partitions.Count {
+		p.decoded += float64(g.partitions.Bytes(partition))
+	}
+	for i, t := range g.stateTypes {
+		if p.width += float64(t.Physical().Width()); i >= len(g.keyTypes) {
+			p.collects = p.collects || t.IsNested()
+			p.replaces = p.replaces || t.Physical() == types.String.Physical()
+		}
 	}
 	return func() {
-		input, expected := g.node.Input, g.node.Rows
-		rows, groups := float64(max(g.op.RowsOf(input), 1)), float64(max(g.mergedGroups.Load(), 1))
-		// Columns that grow by doubling are on average half as large again as their rows.
-		groupBytes, collected := bytes/states*1.5+keys.IndexBytesPerRow*3/4, 0.0
-		if slices.ContainsFunc(g.stateTypes[len(g.keyTypes):], types.Type.IsNested) {
-			// Collections grow with the rows, not with the groups.
-			groupBytes, collected = keys.IndexBytesPerRow, bytes*1.5
-		}
-		clustered := 2*g.drains.stale.Load() > g.drains.all.Load()
+		input := g.node.Input
+		p.rows, p.groups = float64(max(g.op.RowsOf(input), 1)), float64(max(g.mergedGroups.Load(), 1))
 		g.op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
-			threads := float64(room.Threads)
-			// Each driver meets a group if it gets any of its rows.
-			met := groups * (1 - math.Pow(1-1/threads, rows/groups))
-			if clustered {
-				met = groups / threads
-			}
-			table, handedOn := met*groupBytes+collected/threads, 0.0
-			perGroup := table / met
-			switch {
-			case clustered && met > staleTableGroups && (met > 2*expected || expected*perGroup > cachedTableBytes):
-				table, handedOn = staleTableGroups*perGroup*1.5, spooled
-			case table > cachedTableBytes && met > rows/threads/4:
-				table, handedOn = cachedTableBytes*1.2, spooled
-			}
-			// A table must have room to double.
-			peak, held := (threads+1)*table+handedOn, int64(groups*groupBytes+collected)
-			if handedOn > 0 {
-				held = operators.Draining(int64(handedOn))
-			}
-			return inputs.Of(input, room).Into(int64(peak), held)
+			return inputs.Of(input, room).Into(p.demand(float64(room.Threads)))
 		})
 	}
+}
+
+// tableBytes returns the size of a table with so many groups, of so many rows.
+func (p partitioned) tableBytes(groups, rows float64) float64 {
+	// Columns and the index grow by doubling. IndexBytesPerRow is for an index in the middle of that.
+	fixed := math.Exp2(math.Ceil(math.Log2(groups))) * (p.width + keys.IndexBytesPerRow/3)
+	rest := max(p.decoded-p.states*p.width, 0)
+	switch {
+	case p.collects:
+		return fixed + rest*rows/p.rows
+	case p.replaces:
+		// Of n values in random order, about 1 + ln n are the best so far.
+		return fixed + rest/p.states*groups*(1+math.Log(max(rows/groups, 1)))
+	}
+	return fixed + rest/p.states*groups
+}
+
+// demand follows the choices of consumer.isFull when memory is not short.
+func (p partitioned) demand(threads float64) (peak, held int64) {
+	// A driver meets a group if it gets any of its rows.
+	rows, met := p.rows/threads, p.groups*(1-math.Pow(1-1/threads, p.rows/p.groups))
+	if p.clustered {
+		met = p.groups / threads
+	}
+	table := p.tableBytes(met, rows)
+	// Every table must have room to double.
+	all := func(table float64) float64 { return 2 * threads * table }
+	switch {
+	case p.clustered && met > staleTableGroups && (met > 2*p.expected || p.expected*table/met > cachedTableBytes):
+		const groups = staleTableGroups + vector.BatchRows
+		if table = p.tableBytes(groups, rows*groups/met); met > rows*3/4 && rows <= (bypassFactor+1)*groups {
+			// After the first tables all rows bypass them, so only a late driver's meets a full spool.
+			table /= 2
+		}
+	case table > cachedTableBytes && met > rows/4:
+		// A table passes that size in one doubling.
+		table = cachedTableBytes * 1.25
+	default:
+		return int64(all(table)), int64(p.tableBytes(p.groups, p.rows))
+	}
+	return int64(all(table) + p.spooled), operators.Draining(int64(p.spooled))
 }

@@ -40,3 +40,12 @@ func (j *joiner) predictSpools(right, left *partitioner) {
 	// Columns that grow by doubling are on average this much larger than their rows.
 	j.predict(tableBytes(bytes*7/5, right.TotalRows()), right.Demand(), left.Demand())
 }
+
+// predictMerge models a sort-merge join, whose two sorts hold their rows at once.
+func (j *joiner) predictMerge() {
+	node := j.node
+	j.op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
+		right := inputs.Of(node.Right, room)
+		return right.Then(inputs.Of(node.Left, room).Beside(right.Held))
+	})
+}

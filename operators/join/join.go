@@ -53,6 +53,7 @@ type joiner struct {
 func Run(op *operators.Context, node *plan.Join, emit operators.Emit) error {
 	j := newJoiner(op, node, emit)
 	if node.Strategy == plan.SortMerge {
+		j.predictMerge()
 		return j.merge()
 	}
 	return j.join(j.read(node.Right, &j.right), j.read(node.Left, &j.left), j.hashTable)

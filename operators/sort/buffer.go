@@ -29,9 +29,14 @@ type buffer struct {
 	capacity, rowBytes int
 }
 
+// bufferLimit returns the size of one driver's buffer under a memory limit.
+func bufferLimit(limit int64, threads int) int64 {
+	return min(limit/int64(buffersPerLimit*threads), maxBufferBytes)
+}
+
 func newBuffer(op *operators.Context, budget *memory.Budget, columns []types.Type) buffer {
 	b := buffer{BatchBuilder: vector.NewBatchBuilder(budget, columns), budget: budget}
-	b.limit = int(min(budget.Limit()/int64(buffersPerLimit*op.Threads), maxBufferBytes))
+	b.limit = int(bufferLimit(budget.Limit(), op.Threads))
 	for _, t := range columns {
 		b.rowBytes += t.Physical().Width()
 	}

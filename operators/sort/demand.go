@@ -18,12 +18,15 @@ func NewLoad(rows, bytes, spooled int64) Load {
 
 // Demand returns the memory that so many sorters take to sort the load without spilling.
 func (l Load) Demand(room operators.Room, sorters int) int64 {
-	buffers := int64(sorters) * min(room.Limit/int64(buffersPerLimit*room.Threads), maxBufferBytes)
 	// A buffer grows by doubling.
-	if l.Buffered <= buffers {
+	if l.fits(room, sorters) {
 		return l.Buffered * 3 / 2
 	}
-	return l.Spooled + buffers*9/8
+	return l.Spooled + int64(sorters)*bufferLimit(room.Limit, room.Threads)*9/8
+}
+
+func (l Load) fits(room operators.Room, sorters int) bool {
+	return l.Buffered <= int64(sorters)*bufferLimit(room.Limit, room.Threads)
 }
 
 // Load returns what Input.Sort has sorted.
@@ -42,7 +45,10 @@ func (in *Input) measure(sorters []*Sorter) {
 	// The rows that may come first are held before they are sorted.
 	load, node, leaders := in.load, in.node, in.leadersPeak
 	in.op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
-		bytes := max(load.Demand(room, room.Threads), leaders)
-		return inputs.Of(node, room).Into(bytes, bytes)
+		bytes, held := load.Demand(room, room.Threads), load.Spooled
+		if load.fits(room, room.Threads) {
+			held = load.Buffered
+		}
+		return inputs.Of(node, room).Into(max(bytes, leaders), held)
 	})
 }

@@ -27,6 +27,8 @@ const (
 	bucketRows = 16 << 10
 	// minBuckets keeps sorts in memory under small limits.
 	minBuckets = 64
+	// Buckets are joined only while those being sorted take at most this share of the limit, and so need not spill again.
+	sharesPerLimit = 8
 	// hashSeed makes the buckets independent of any partitioning that the rows have been through.
 	hashSeed = 0x57494E444F57
 )
@@ -87,7 +89,7 @@ func (w *window) runBuckets(quota sort.Quota) error {
 	if err := buckets.FinishWriting(); err != nil {
 		return err
 	}
-	shares := shareOut(buckets, w.op.Threads)
+	shares := shareOut(buckets, w.op.Threads, w.op.Budget.Limit()/int64(sharesPerLimit*w.op.Threads))
 	defer w.predictBuckets(buckets.Demand(), shares)
 	return w.op.Parallel(len(shares), func(d *operators.Driver, i int) error {
 		return w.runShare(d, buckets, shares[i], min(len(shares), w.op.Threads))
@@ -101,14 +103,14 @@ type share struct {
 }
 
 // shareOut joins small buckets, and puts the largest shares first so that the drivers end together.
-func shareOut(buckets *operators.Partitions, threads int) (shares []share) {
+func shareOut(buckets *operators.Partitions, threads int, maxBytes int64) (shares []share) {
 	enough := min(bucketRows, max(buckets.TotalRows()/int64(2*threads), vector.BatchRows))
 	for bucket := range buckets.Count {
 		rows := buckets.Rows(bucket)
 		if rows == 0 {
 			continue
 		}
-		if len(shares) == 0 || shares[len(shares)-1].rows+rows > enough {
+		if len(shares) == 0 || shares[len(shares)-1].rows+rows > enough || shares[len(shares)-1].bytes+buckets.Bytes(bucket) > maxBytes {
 			shares = append(shares, share{})
 		}
 		last := &shares[len(shares)-1]
