@@ -21,7 +21,7 @@ const (
 	streamBytes = rpc.StreamWindow + 256<<10
 	// maxStreams bounds the fetches that a worker has open, over all its queries.
 	maxStreams = 128
-	// silencePatience is how long a peer may send nothing. Its output is finished, so it has no cause to wait.
+	// silencePatience is how long a peer may send nothing. One that is only slow sends empty messages.
 	silencePatience = 5 * time.Second
 )
 
@@ -113,7 +113,7 @@ func (p *Peers) Fetch(ctx context.Context, budget *memory.Budget, query uint64, 
 	return &Fetch{ctx: ctx, peers: p, budget: budget, address: source.Address, request: request}
 }
 
-// Next waits for about a page of encoded rows. It returns io.EOF at the end.
+// Next waits for about a page of encoded rows, or none. It returns io.EOF at the end.
 func (f *Fetch) Next(blocks *rpc.IncomingBlocks) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -73,8 +73,12 @@ func TestManyFetchesShareOneSocket(t *testing.T) {
 	for partition := range partitions {
 		fetches.Go(func() {
 			fetch := peers.Fetch(t.Context(), budget, 1, source, partition, partition+1)
-			if first, second := fetch.Next(&rpc.IncomingBlocks{}), fetch.Next(&rpc.IncomingBlocks{}); first != nil || !errors.Is(second, io.EOF) {
-				t.Errorf("partition %d gives %v and %v", partition, first, second)
+			messages, err := -1, error(nil)
+			for ; err == nil; messages++ {
+				err = fetch.Next(&rpc.IncomingBlocks{})
+			}
+			if messages == 0 || !errors.Is(err, io.EOF) {
+				t.Errorf("partition %d gives %d messages and %v", partition, messages, err)
 			}
 		})
 	}
@@ -82,6 +86,31 @@ func TestManyFetchesShareOneSocket(t *testing.T) {
 	if sockets := listener.accepted.Load(); sockets != 1 || budget.Peak() > maxStreams*streamBytes || budget.Used() != 0 {
 		t.Errorf("%d sockets and %d streams were open, and %d bytes are held", sockets, budget.Peak()/streamBytes, budget.Used())
 	}
+}
+
+// slowStore never gets to its rows.
+type slowStore struct{ rpc.UnimplementedShuffleServer }
+
+func (slowStore) Fetch(_ *rpc.FetchRequest, stream rpc.Shuffle_FetchServer) error {
+	defer newSender(stream).stop()
+	<-stream.Context().Done()
+	return nil
+}
+
+func TestSlowPeerSendsEmptyMessages(t *testing.T) {
+	log, peers := slog.New(slog.DiscardHandler), &Peers{}
+	budget, server := memory.NewRoot(1<<30, log), peers.Credentials.NewServer(log)
+	rpc.RegisterShuffleServer(server, slowStore{})
+	listener, err := rpc.Listen("127.0.0.1:0")
+	check(t, err)
+	go func() { _ = server.Serve(listener) }()
+	defer server.Stop()
+	var message rpc.IncomingBlocks
+	check(t, peers.Fetch(t.Context(), budget, 1, Source{Address: listener.Addr().String()}, 0, 1).Next(&message))
+	if blocks, err := message.Take(vector.NewArena(budget)); len(blocks) != 0 || err != nil {
+		t.Errorf("the message has %d bytes: %v", len(blocks), err)
+	}
+	check(t, peers.Close())
 }
 
 func TestFetchFailuresNameTheirTasks(t *testing.T) {

@@ -93,11 +93,13 @@ func (s *Store) Fetch(request *rpc.FetchRequest, stream rpc.Shuffle_FetchServer)
 	if err != nil {
 		return refusal(err)
 	}
+	out := newSender(stream)
+	defer out.stop()
 	for i, spool := range spools {
-		if request.Partition < 0 || int(request.End) > spool.Partitions() {
+		if request.Partition < 0 || request.End < request.Partition || int(request.End) > spool.Partitions() {
 			return status.Errorf(codes.InvalidArgument, "there are no partitions %d to %d", request.Partition, request.End)
 		}
-		if err := send(spool.NewRangeReader(int(request.Partition), int(request.End)), request.Tasks[i], stream, kept.released); err != nil {
+		if err := send(spool.NewRangeReader(int(request.Partition), int(request.End)), request.Tasks[i], out, kept.released); err != nil {
 			return err
 		}
 	}
@@ -115,7 +117,7 @@ func refusal(err error) error {
 	return failed.Err()
 }
 
-func send(reader *spill.Reader, task int32, stream rpc.Shuffle_FetchServer, released <-chan struct{}) error {
+func send(reader *spill.Reader, task int32, out *sender, released <-chan struct{}) error {
 	defer reader.Close()
 	for {
 		select {
@@ -130,7 +132,7 @@ func send(reader *spill.Reader, task int32, stream rpc.Shuffle_FetchServer, rele
 		if blocks == nil {
 			return nil
 		}
-		if err := stream.SendMsg(rpc.OutgoingBlocks(blocks)); err != nil {
+		if err := out.send(blocks); err != nil {
 			return err
 		}
 	}

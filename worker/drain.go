@@ -18,8 +18,8 @@ func (w *Worker) DrainAfter(stop context.Context) context.Context {
 	context.AfterFunc(stop, func() {
 		defer cancel()
 		close(w.draining)
+		w.log.Info("draining")
 		for deadline := time.After(drainPatience); w.busy(); {
-			w.log.Info("draining")
 			select {
 			case <-w.emptied:
 			case <-deadline:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/storage"
 )
 
 const (
@@ -27,7 +28,42 @@ func (c *cutter) newStage(root plan.Node, tasks int) *plan.Fragment {
 	stage.Tasks = tasks
 	stage.Root = c.copyInto(&stage, root)
 	c.connectFilters(&stage)
+	stage.Tasks = min(tasks, c.busyTasks(stage.Root))
 	return &stage
+}
+
+// busyTasks bounds the tasks that would get any rows: a scan has work for as many as it has parts.
+func (c *cutter) busyTasks(root plan.Node) int {
+	most := 1
+	plan.Walk(root, func(n plan.Node) {
+		switch n := n.(type) {
+		case *plan.Scan:
+			if !n.Whole {
+				most = max(most, c.partCount(n))
+			}
+		case *plan.Receive:
+			if n.Kind == plan.HashExchange || n.Kind == plan.KeepExchange {
+				most = c.width
+			}
+		case *plan.Values:
+		default:
+			if len(n.Inputs()) == 0 {
+				most = c.width
+			}
+		}
+	})
+	return most
+}
+
+func (c *cutter) partCount(n *plan.Scan) int {
+	if len(n.Table.Files) >= c.width || n.Table.Format != "parquet" {
+		return c.width
+	}
+	parts, err := storage.Parts(n.Table, nil)
+	if err != nil {
+		return c.width // The tasks will report it.
+	}
+	return len(parts)
 }
 
 // number puts stage in the place of the exchange with the given ID.
