@@ -57,6 +57,8 @@ type File struct {
 	Version string
 	// Retired, if not empty, is where the file goes if it is replaced while a query reads it.
 	Retired string
+	// Notes, if not empty, is what its format found by reading all of it, so that no other node has to.
+	Notes string
 }
 
 // Resolver finds the tables that a query names.

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -80,7 +79,7 @@ func (d *Directory) Table(name string) (*catalog.Table, error) {
 		case table != nil:
 			return nil, sqlerr.New("AMBIGUOUS_REFERENCE", "Table `%s` could be %s or %s. Rename one of them.", name, path, c.path)
 		default:
-			table, path = &catalog.Table{Name: c.name, Format: format}, c.path
+			table, path = &catalog.Table{Name: c.name, Format: format, Options: detecting()}, c.path
 		}
 	}
 	if table == nil {
@@ -108,8 +107,10 @@ func (d *Directory) Path(format, path string) (*catalog.Table, error) {
 	if format = strings.ToLower(format); formats[format] == nil {
 		return nil, nil
 	}
-	return d.Infer(&catalog.Table{Name: path, Format: format}, path)
+	return d.Infer(&catalog.Table{Name: path, Format: format, Options: detecting()}, path)
 }
+
+func detecting() map[string]string { return map[string]string{source.DetectOption: "true"} }
 
 // In returns d for one statement.
 func (d *Directory) In(env *expr.Env) *Directory {
@@ -212,22 +213,8 @@ func (d *Directory) load(table *catalog.Table, roots []string) (*catalog.Table, 
 	if err != nil {
 		return nil, err
 	}
-	var unreadable error
-	for i, file := range files {
-		described, err := describe(table, i)
-		if err != nil && keys != nil {
-			// It fails a query only if its partition is read.
-			unreadable = cmp.Or(unreadable, err)
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if table.Columns, err = mergeFields(table.Columns, described.Columns()); err != nil {
-			return nil, sqlerr.New("CANNOT_MERGE_SCHEMAS", "%s does not match the files before it: %v.", file.Path, err)
-		}
-	}
-	if table.Columns == nil && unreadable != nil {
-		return nil, unreadable
+	if err := inferColumns(table, keys != nil); err != nil {
+		return nil, err
 	}
 	// A folder's name overrules a column of the same name.
 	stored := slices.DeleteFunc(slices.Clone(table.Columns), func(f types.Field) bool { return locate(keys, []types.Field{f}, 0) != source.Absent })

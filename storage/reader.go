@@ -22,6 +22,8 @@ type layout struct {
 	file   source.File
 	types  []types.Type
 	stored []int
+	// sequential says that a row is found only by reading those before it.
+	sequential bool
 	// asStored marks the columns that the file has with the table's type.
 	asStored []bool
 	// constants, if not nil, holds the values of the columns that the file lacks; else they are NULL.
@@ -71,12 +73,16 @@ func Parts(table *catalog.Table, columns []int) ([]Part, error) {
 		wanted[i] = table.Columns[column].Type
 	}
 	var parts []Part
-	for i := range table.Files {
-		file, err := describe(table, i)
-		if err != nil {
-			return nil, err
+	files, failures := describeAll(table)
+	for i, file := range files {
+		if failures[i] != nil {
+			return nil, failures[i]
 		}
-		l := &layout{file: file, types: wanted, stored: make([]int, len(columns)), asStored: make([]bool, len(columns))}
+		surveyed, sequential := file.(source.Surveyed)
+		if sequential {
+			file = surveyed.As(table.Stored())
+		}
+		l := &layout{file: file, sequential: sequential, types: wanted, stored: make([]int, len(columns)), asStored: make([]bool, len(columns))}
 		if err := l.place(table, i, columns); err != nil {
 			return nil, err
 		}

@@ -59,10 +59,21 @@ func spread(parts []Part) []Part {
 	return parts
 }
 
+// sampled returns how many of a part's first rows a sample is drawn from.
+func (p Part) sampled() int64 {
+	if p.sequential {
+		return min(p.Rows(), sampleRows)
+	}
+	return p.Rows()
+}
+
 func sampleColumn(a *vector.Arena, r *Reader, parts []Part, sample *vector.Builder) error {
 	parts = spread(parts)
 	// One row at random from each stretch, since a fixed stride can fall in step with the data.
-	total, random := totalRows(parts), rand.New(rand.NewPCG(1, 1))
+	total, random := int64(0), rand.New(rand.NewPCG(1, 1))
+	for _, part := range parts {
+		total += part.sampled()
+	}
 	wanted := make([]int64, min(total, sampleRows))
 	for i := range wanted {
 		from, to := int64(i)*total/int64(len(wanted)), int64(i+1)*total/int64(len(wanted))
@@ -74,8 +85,8 @@ func sampleColumn(a *vector.Arena, r *Reader, parts []Part, sample *vector.Build
 		if err := r.Start(part); err != nil {
 			return err
 		}
-		for len(wanted) > 0 {
-			n, err := r.Next(sampleWindow)
+		for end := start + part.sampled(); len(wanted) > 0 && start < end; {
+			n, err := r.Next(int(min(sampleWindow, end-start)))
 			if err != nil {
 				return err
 			} else if n == 0 {

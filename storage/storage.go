@@ -17,12 +17,14 @@ import (
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/csv"
+	"github.com/spillway-sql/spillway/storage/json"
 	"github.com/spillway-sql/spillway/storage/parquet"
 	"github.com/spillway-sql/spillway/storage/source"
 )
 
 // formats holds every format, by the name that catalog.Table.Format has.
-var formats = map[string]source.Format{"parquet": parquet.Format{}}
+var formats = map[string]source.Format{"parquet": parquet.Format{}, "csv": csv.Format{}, "json": json.Format{}}
 
 // FormatOf returns the format of a table, set up with its options and declared columns.
 func FormatOf(table *catalog.Table) (source.Format, error) {

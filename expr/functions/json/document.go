@@ -2,16 +2,18 @@ package json
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/spillway-sql/spillway/expr/functions/internal/record"
+	"github.com/spillway-sql/spillway/expr/functions/record"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector/simd"
 )
@@ -92,10 +94,19 @@ func (d *document) count(parent int) (n int) {
 
 // peek skips white space and returns the next byte, or 0.
 func (d *document) peek() byte {
+	if d.rest != "" && d.rest[0] > '/' {
+		return d.rest[0]
+	}
+	return d.skipSpace()
+}
+
+func (d *document) skipSpace() byte {
 	for d.rest != "" {
 		switch c := d.rest[0]; {
 		case c == ' ' || c == '\n' || c == '\t' || c == '\r':
 			d.rest = d.rest[1:]
+		case c != '/':
+			return c
 		case d.comments && strings.HasPrefix(d.rest, "//"):
 			_, d.rest, _ = strings.Cut(d.rest, "\n")
 		case d.comments && strings.HasPrefix(d.rest, "/*"):
@@ -126,12 +137,12 @@ func (d *document) atString() bool {
 }
 
 func (d *document) value(depth int) bool {
-	switch {
-	case d.atString():
+	switch c := d.peek(); {
+	case c == '"' || c == '\'' && d.singleQuotes:
 		return d.quoted()
-	case d.accept('['):
+	case c == '[':
 		return d.container(array, ']', depth)
-	case d.accept('{'):
+	case c == '{':
 		return d.container(object, '}', depth)
 	}
 	switch word := d.word(); word {
@@ -148,6 +159,7 @@ func (d *document) value(depth int) bool {
 func (d *document) container(k kind, closer byte, depth int) bool {
 	self := len(d.nodes)
 	d.add(k, "")
+	d.rest = d.rest[1:]
 	for first := true; !d.accept(closer); first = false {
 		if !first && !d.accept(',') || k == object && (!d.key() || !d.accept(':')) || depth >= maxDepth || !d.value(depth+1) {
 			return false
@@ -168,7 +180,7 @@ func (d *document) key() bool {
 // word reads what is neither quoted nor punctuation.
 func (d *document) word() string {
 	s, n := d.rest, 0
-	for n < len(s) && (s[n]-'0' <= 9 || s[n]|0x20-'a' < 26 || s[n] >= utf8.RuneSelf || strings.IndexByte(".-+_$", s[n]) >= 0) {
+	for n < len(s) && (s[n]-'0' <= 9 || s[n]|0x20-'a' < 26 || s[n] >= utf8.RuneSelf || s[n] == '.' || s[n] == '-' || s[n] == '+' || s[n] == '_' || s[n] == '$') {
 		n++
 	}
 	d.rest = s[n:]
@@ -217,6 +229,11 @@ const (
 func (d *document) quoted() bool {
 	quote, s, start := d.rest[0], d.rest[1:], len(d.resolved)
 	for n := 0; n < len(s); n++ {
+		if quote == '"' {
+			if n += PlainRun(s[n:]); n == len(s) {
+				break
+			}
+		}
 		switch c := s[n]; {
 		case c == quote:
 			if d.rest = s[n+1:]; len(d.resolved) == start {
@@ -225,16 +242,36 @@ func (d *document) quoted() bool {
 			d.resolved = append(d.resolved, s[:n]...)
 			return d.add(text, unsafe.String(&d.resolved[start], len(d.resolved)-start))
 		case c < ' ' && !d.controlCharacters:
+			d.rest = s[n:]
 			return false
 		case c == '\\':
 			r, size := d.unescape(s[n+1:])
 			if size == 0 {
+				d.rest = s[n:]
 				return false
 			}
 			d.resolved, s, n = utf8.AppendRune(append(d.resolved, s[:n]...), r), s[n+1+size:], -1
 		}
 	}
+	d.rest = ""
 	return false
+}
+
+// PlainRun returns the length of the start of s that has no double quote, backslash or control character.
+func PlainRun(s string) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(s); n += 8 {
+		w := binary.LittleEndian.Uint64(kernel.AsBytes(s)[n:])
+		// A borrow can mark a byte wrongly, but only after one that is marked rightly.
+		if stops := ((w ^ '"'*ones - ones) | (w ^ '\\'*ones - ones) | (w - ' '*ones)) &^ w & tops; stops != 0 {
+			return n + bits.TrailingZeros64(stops)>>3
+		}
+	}
+	for n < len(s) && s[n] >= ' ' && s[n] != '"' && s[n] != '\\' {
+		n++
+	}
+	return n
 }
 
 // unescape reads what follows a backslash. Its size is 0 if it is malformed.
@@ -325,8 +362,9 @@ func appendFloat[T float32 | float64](dst []byte, x T) []byte {
 
 // appendQuoted escapes only what JSON requires.
 func appendQuoted(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	for _, c := range kernel.AsBytes(s) {
+	plain := PlainRun(s)
+	dst = append(append(dst, '"'), s[:plain]...)
+	for _, c := range kernel.AsBytes(s[plain:]) {
 		if c >= ' ' && c != '"' && c != '\\' {
 			dst = append(dst, c)
 		} else if at := strings.IndexByte(escaped, c); at >= 0 {

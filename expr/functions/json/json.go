@@ -7,7 +7,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
-	"github.com/spillway-sql/spillway/expr/functions/internal/record"
+	"github.com/spillway-sql/spillway/expr/functions/record"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"

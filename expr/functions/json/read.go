@@ -2,16 +2,14 @@ package json
 
 import (
 	"encoding/base64"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/coerce"
-	"github.com/spillway-sql/spillway/expr/functions/internal/record"
+	"github.com/spillway-sql/spillway/expr/functions/record"
 	"github.com/spillway-sql/spillway/expr/kernel"
-	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -61,7 +59,7 @@ func compileReader(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 // fill sets row i of v, which is NULL, from node at, and reports whether all of
 // that fitted. A struct keeps the fields that did, and so does what holds it.
 func (r *reader) fill(v *vector.Vector, i, at int) bool {
-	n := r.nodes[at]
+	n := &r.nodes[at]
 	switch {
 	case n.kind == null:
 		v.Valid.Clear(i)
@@ -94,7 +92,7 @@ func (r *reader) fill(v *vector.Vector, i, at int) bool {
 }
 
 // suits reports whether a scalar of type t may be read from the node's text.
-func suits(n node, t types.Type) bool {
+func suits(n *node, t types.Type) bool {
 	switch n.kind {
 	case boolean:
 		return t.Kind == types.KindBoolean
@@ -125,120 +123,4 @@ func (r *reader) fillElements(v *vector.Vector, i, at int) bool {
 		row++
 	}
 	return record.Set(v, i, vector.Span{Offset: uint32(first), Len: uint32(count)}) && ok
-}
-
-// inference finds the type of a document.
-type inference struct {
-	document
-	options record.Options
-	times   *record.Times
-}
-
-func inferSchema(s string, options record.Options, times *record.Times) (types.Type, error) {
-	in := inference{document{dialect: dialectOf(options)}, options, times}
-	if strings.TrimSpace(s) == "" {
-		return types.String, nil
-	}
-	if !in.parse(s) {
-		return types.Null, sqlerr.New("MALFORMED_RECORD_IN_PARSING", "'%s' is not JSON: it goes wrong at byte %d.", s, len(s)-len(in.rest)+1)
-	}
-	t, _ := withoutEmptyStructs(in.typeOf(0))
-	return t, nil
-}
-
-func (in *inference) typeOf(at int) types.Type {
-	n := in.nodes[at]
-	switch n.kind {
-	case null:
-		return types.Null
-	case array:
-		element := types.Null
-		for child := range in.children(at) {
-			element = commonType(element, in.typeOf(child))
-		}
-		return types.Array(element)
-	case object:
-		var fields []types.Field
-		for child := range in.children(at) {
-			fields = append(fields, types.Field{Name: in.nodes[child-1].text, Type: in.typeOf(child)})
-		}
-		return mergedStruct(fields)
-	case text:
-		if _, ok := in.times.Parse(n.text, types.KindTimestamp); ok && in.options.Flag("inferTimestamp", false) {
-			return types.Timestamp
-		}
-		if n.text == "" {
-			return types.Null
-		}
-		return types.String
-	}
-	_, err := strconv.ParseInt(n.text, 10, 64)
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(n.text, "-"), ".")
-	switch {
-	case in.options.Flag("primitivesAsString", false):
-		return types.String
-	case n.kind == boolean:
-		return types.Boolean
-	case err == nil:
-		return types.BigInt
-	case n.kind == integer:
-		return record.InferWhole(n.text)
-	case in.options.Flag("prefersDecimal", false) && !strings.ContainsAny(n.text, "eEIN") && len(whole+fraction) <= types.MaxPrecision:
-		return types.Decimal(len(strings.TrimLeft(whole, "0")+fraction), len(fraction))
-	}
-	return types.Double
-}
-
-// mergedStruct sorts fields by name, and makes one of those with the same name.
-func mergedStruct(fields []types.Field) types.Type {
-	slices.SortStableFunc(fields, func(f, g types.Field) int { return strings.Compare(f.Name, g.Name) })
-	var merged []types.Field
-	for _, f := range fields {
-		if last := len(merged) - 1; last >= 0 && merged[last].Name == f.Name {
-			merged[last].Type = commonType(merged[last].Type, f.Type)
-		} else {
-			merged = append(merged, f)
-		}
-	}
-	return types.Struct(merged...)
-}
-
-func commonType(x, y types.Type) types.Type {
-	switch {
-	case x.Kind == types.KindNull || x.Equal(y):
-		return y
-	case y.Kind == types.KindNull:
-		return x
-	case x.Kind == types.KindStruct && y.Kind == types.KindStruct:
-		return mergedStruct(slices.Concat(x.Fields, y.Fields))
-	case x.Kind == types.KindArray && y.Kind == types.KindArray:
-		return types.Array(commonType(x.Element(), y.Element()))
-	case !x.IsNumeric() || !y.IsNumeric():
-		return types.String
-	case x.IsFloating() || y.IsFloating():
-		return types.Double
-	}
-	x, y = coerce.DecimalFor(x), coerce.DecimalFor(y)
-	if wider := coerce.WiderDecimal(x, y); wider.Scale == max(x.Scale, y.Scale) {
-		return wider
-	}
-	return types.Double
-}
-
-// withoutEmptyStructs drops the fields that hold nothing, and reports whether anything is left.
-func withoutEmptyStructs(t types.Type) (types.Type, bool) {
-	switch t.Kind {
-	case types.KindArray:
-		element, ok := withoutEmptyStructs(t.Element())
-		return types.Array(element), ok
-	case types.KindStruct:
-		var kept []types.Field
-		for _, f := range t.Fields {
-			if inner, ok := withoutEmptyStructs(f.Type); ok && f.Name != "" {
-				kept = append(kept, types.Field{Name: f.Name, Type: inner})
-			}
-		}
-		return types.Struct(kept...), len(kept) > 0
-	}
-	return t, true
 }

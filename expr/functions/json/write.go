@@ -7,15 +7,15 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/coerce"
-	"github.com/spillway-sql/spillway/expr/functions/internal/record"
+	"github.com/spillway-sql/spillway/expr/functions/record"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// writer converts vectors to JSON.
-type writer struct {
+// Writer converts vectors to JSON. It is for one goroutine.
+type Writer struct {
 	times             *record.Times
 	skipNulls, pretty bool
 	out, scratch      []byte
@@ -23,20 +23,30 @@ type writer struct {
 	depth int
 }
 
-func compileWriter(call *expr.Expr, env *expr.Env) (kernel.Compiler, error) {
-	options := record.OptionsOf(call)
+// NewWriter returns a writer that follows Spark's options.
+func NewWriter(options record.Options, env *expr.Env) (*Writer, error) {
 	times, err := record.NewTimes(options, env, calendar.NewFormatter)
-	w := writer{times: times, skipNulls: options.Flag("ignoreNullFields", true), pretty: options.Flag("pretty", false)}
+	return &Writer{times: times, skipNulls: options.Flag("ignoreNullFields", true), pretty: options.Flag("pretty", false)}, err
+}
+
+// Append writes row i of a flat vector.
+func (w *Writer) Append(dst []byte, v *vector.Vector, i int) []byte {
+	w.out = dst
+	w.value(v, i)
+	return w.out
+}
+
+func compileWriter(call *expr.Expr, env *expr.Env) (kernel.Compiler, error) {
+	w, err := NewWriter(record.OptionsOf(call), env)
 	return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) vector.View {
-		w.out = r.Buffer
-		if w.value(args[0], i); !r.Fits(len(w.out)) {
+		if !r.Fits(len(w.Append(r.Buffer, args[0], i))) {
 			return vector.View{}
 		}
 		return r.Bytes(w.out)
 	}), err
 }
 
-func (w *writer) value(v *vector.Vector, i int) {
+func (w *Writer) value(v *vector.Vector, i int) {
 	switch kind := v.Type.Kind; {
 	case v.IsNull(i):
 		w.out = append(w.out, "null"...)
@@ -66,7 +76,7 @@ func (w *writer) value(v *vector.Vector, i int) {
 	}
 }
 
-func (w *writer) appendAsString(dst []byte, v *vector.Vector, i int) []byte {
+func (w *Writer) appendAsString(dst []byte, v *vector.Vector, i int) []byte {
 	switch t := v.Type; {
 	case t.Kind == types.KindBinary:
 		return base64.StdEncoding.AppendEncode(dst, kernel.AsBytes(kernel.Text(v, i)))
@@ -109,7 +119,7 @@ func appendPlain(dst []byte, v *vector.Vector, i int) []byte {
 	return append(dst, ']')
 }
 
-func (w *writer) object(v *vector.Vector, i int) {
+func (w *Writer) object(v *vector.Vector, i int) {
 	w.out = append(w.out, '{')
 	start := len(w.out)
 	w.depth++
@@ -134,7 +144,7 @@ func (w *writer) object(v *vector.Vector, i int) {
 	w.out = append(w.out, '}')
 }
 
-func (w *writer) member(key string, v *vector.Vector, i int) {
+func (w *Writer) member(key string, v *vector.Vector, i int) {
 	w.out = separate(w.out)
 	w.newLine()
 	w.out = appendQuoted(w.out, key)
@@ -145,13 +155,13 @@ func (w *writer) member(key string, v *vector.Vector, i int) {
 }
 
 // space writes white space if the output is pretty.
-func (w *writer) space(s string) {
+func (w *Writer) space(s string) {
 	if w.pretty {
 		w.out = append(w.out, s...)
 	}
 }
 
-func (w *writer) newLine() {
+func (w *Writer) newLine() {
 	w.space("\n")
 	for range w.depth {
 		w.space("  ")

@@ -1,8 +1,9 @@
-// Package record holds what the JSON and CSV functions share: their schemas
-// and options, the text of dates, and columns that are filled in any order.
+// Package record holds what the JSON and CSV functions and file formats share: their
+// schemas and options, the text of dates, and columns that are filled in any order.
 package record
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -51,6 +52,22 @@ func (o Options) Text(name, otherwise string) string {
 // Flag returns an option that is true or false.
 func (o Options) Flag(name string, otherwise bool) bool {
 	return strings.EqualFold(o.Text(name, strconv.FormatBool(otherwise)), "true")
+}
+
+// With returns a copy of o in which the options that it lacks have the given values.
+func (o Options) With(defaults map[string]string) Options {
+	merged := Options{}
+	for name, value := range defaults {
+		merged[strings.ToLower(name)] = value
+	}
+	maps.Copy(merged, o)
+	return merged
+}
+
+// Has reports whether an option is set.
+func (o Options) Has(name string) bool {
+	_, ok := o[strings.ToLower(name)]
+	return ok
 }
 
 // FailFast reports whether a malformed record is an error, rather than NULLs.

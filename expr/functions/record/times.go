@@ -19,7 +19,6 @@ var (
 	patternOptions = map[types.Kind]string{
 		types.KindDate: "dateFormat", types.KindTimestamp: "timestampFormat", types.KindTimestampNTZ: "timestampNTZFormat",
 	}
-	isoDate, _         = calendar.NewFormatter("yyyy-MM-dd")
 	isoTimestamp, _    = calendar.NewFormatter("yyyy-MM-dd'T'HH:mm:ss.SSSXXX")
 	isoTimestampNTZ, _ = calendar.NewFormatter("yyyy-MM-dd'T'HH:mm:ss.SSS")
 )
@@ -35,6 +34,12 @@ func NewTimes(options Options, env *expr.Env, compile func(string) (*calendar.Pa
 	}
 	return t, err
 }
+
+// Zone returns the zone of timestamps that name none.
+func (t *Times) Zone() *calendar.Zone { return t.zone }
+
+// HasPattern reports whether the options give a pattern for a datetime kind.
+func (t *Times) HasPattern(kind types.Kind) bool { return t.patterns[kind] != nil }
 
 // Parse reads a value of a datetime kind: in its pattern, or else as CAST does.
 func (t *Times) Parse(text string, kind types.Kind) (int64, bool) {
@@ -65,8 +70,8 @@ func (t *Times) Append(dst []byte, value int64, kind types.Kind) []byte {
 	case types.KindTimestampNTZ:
 		return cmp.Or(p, isoTimestampNTZ).Append(dst, value, calendar.UTC)
 	}
-	if midnight, ok := calendar.UTC.Midnight(int32(value)); ok {
-		return cmp.Or(p, isoDate).Append(dst, midnight, calendar.UTC)
+	if midnight, ok := calendar.UTC.Midnight(int32(value)); ok && p != nil {
+		return p.Append(dst, midnight, calendar.UTC)
 	}
 	return calendar.AppendDate(dst, int32(value))
 }

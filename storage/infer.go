@@ -1,0 +1,73 @@
+package storage
+
+import (
+	"cmp"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spillway-sql/spillway/catalog"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/source"
+)
+
+// maxDescribers bounds how many files of a table are described at once.
+const maxDescribers = 8
+
+// describeAll returns the metadata of each file of a table, or why it has none.
+func describeAll(table *catalog.Table) ([]source.File, []error) {
+	files, failures := make([]source.File, len(table.Files)), make([]error, len(table.Files))
+	if len(files) == 1 {
+		files[0], failures[0] = describe(table, 0)
+		return files, failures
+	}
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxDescribers))
+	for i := range files {
+		group.Go(func() error {
+			files[i], failures[i] = describe(table, i)
+			return nil
+		})
+	}
+	_ = group.Wait() // the failures are kept by file
+	return files, failures
+}
+
+// inferColumns gives a table the columns of its files. In a partitioned
+// table, a file that cannot be read fails a query only if its partition is read.
+func inferColumns(table *catalog.Table, partitioned bool) error {
+	format, err := FormatOf(table)
+	if err != nil {
+		return err
+	}
+	files, failures := describeAll(table)
+	unreadable := cmp.Or(failures...)
+	if unreadable != nil && !partitioned {
+		return unreadable
+	}
+	var surveyed []source.Surveyed
+	var positions []int
+	for i, file := range files {
+		if s, ok := file.(source.Surveyed); ok {
+			surveyed, positions = append(surveyed, s), append(positions, i)
+		} else if file != nil {
+			if table.Columns, err = mergeFields(table.Columns, file.Columns()); err != nil {
+				return sqlerr.New("CANNOT_MERGE_SCHEMAS", "%s does not match the files before it: %v.", table.Files[i].Path, err)
+			}
+		}
+	}
+	if inferrer, ok := format.(source.Inferrer); ok {
+		if table.Columns, err = inferrer.Infer(surveyed); err != nil {
+			return err
+		} else if len(table.Columns) == 0 && unreadable == nil {
+			return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "There are no columns in %s: it is empty.", table.Name)
+		}
+		for k, i := range positions {
+			table.Files[i].Notes = surveyed[k].Notes()
+		}
+	}
+	if table.Columns == nil {
+		return unreadable
+	}
+	return nil
+}

@@ -1,0 +1,31 @@
+package source
+
+import (
+	"io"
+
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// DetectOption is set to true for files that are named by a path or found in a data folder.
+// It asks a format to find out for itself what other options would tell it.
+const DetectOption = "detect"
+
+// Surveyed is a File that records no types and no parts, so that Describe had to read all of it.
+type Surveyed interface {
+	File
+	// Notes returns what lets Describe skip that reading, given back as catalog.File.Notes.
+	Notes() string
+	// As returns the file as a table with the given columns reads it.
+	As(columns []types.Field) File
+}
+
+// Inferrer is a Format whose files are Surveyed.
+type Inferrer interface {
+	// Infer returns columns that hold all values of the files. It may replace files with better descriptions.
+	Infer(files []Surveyed) ([]types.Field, error)
+}
+
+// Stream returns the bytes of a file from one offset up to another, for reading in order.
+func Stream(contents Contents, from, to int64) io.ReadCloser {
+	return io.NopCloser(io.NewSectionReader(contents, from, to-from))
+}
