@@ -118,6 +118,7 @@ func (s *remoteSession) adopt(from *seat, state *rpc.SessionState) error {
 func (s *remoteSession) Execute(ctx context.Context, request coordinator.Request, sink coordinator.Sink) error {
 	request.ID = rand.Text()
 	message, result, losses := request.Message(), &delivery{sink: sink}, 0
+	lostLeaders := map[*rpc.Route]bool{}
 	return s.cluster.do(ctx, func(attempt context.Context, route *rpc.Route) error {
 		seat, err := s.seatAt(attempt, route)
 		if err != nil {
@@ -131,12 +132,17 @@ func (s *remoteSession) Execute(ctx context.Context, request coordinator.Request
 		broken, condition := status.Code(err) == codes.Unavailable || status.Code(err) == codes.Canceled, sqlerr.From(err).Condition
 		if broken || condition == rpc.LeaderLost {
 			s.abandon(seat)
+			lostLeaders[route] = true
 		} else if losses++; condition != rpc.WorkerLost || losses > workerLosses || result.flowing {
 			return cmp.Or(result.release(), err)
 		}
 		if result.flowing && ctx.Err() == nil {
 			return sqlerr.New(connectionFailed, "The leader was lost after rows had been delivered, so the result is incomplete. "+
 				"Run the statement again, or submit it as a job.")
+		}
+		if len(lostLeaders) > rpc.LeaderLosses {
+			return sqlerr.New(connectionFailed, "The leader was lost more than %d times while it ran the statement, which may be the cause. "+
+				"A change that the statement makes may have taken effect.", rpc.LeaderLosses)
 		}
 		return status.Error(codes.Unavailable, status.Convert(err).Message())
 	})

@@ -19,6 +19,8 @@ const LeaderLost = "LEADER_LOST"
 const (
 	// Patience is how long Router.Do goes on without a leader that works.
 	Patience = 30 * time.Second
+	// LeaderLosses is how often a statement starts again under a new leader. It may be what kills them.
+	LeaderLosses = 10
 	// steadyCall is the length of a call which shows that there was such a leader.
 	steadyCall = 5 * time.Second
 	retryPause = 25 * time.Millisecond

@@ -21,6 +21,7 @@ const (
 	RequestIDReused = "JOB_REQUEST_ID_REUSED"
 	NotFound        = "JOB_NOT_FOUND"
 	Cancelled       = "JOB_CANCELLED"
+	Abandoned       = "JOB_ABANDONED"
 	ResultTooLarge  = "JOB_RESULT_TOO_LARGE"
 	ResultNotKept   = "JOB_RESULT_NOT_KEPT"
 	ResultLost      = "JOB_RESULT_LOST"

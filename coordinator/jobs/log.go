@@ -39,6 +39,9 @@ type progress struct {
 	// Session is the encoded state of the job's session after them. A command leaves it out if it is unchanged.
 	Session []byte
 	Results []segment
+	// Term is the latest in which the job was submitted or run, and Resumed counts the new leaders that have tried its next statement.
+	Term    uint64
+	Resumed int
 	// Outcome is unspecified until the job finishes.
 	Outcome  rpc.JobState
 	Failure  *sqlerr.Error

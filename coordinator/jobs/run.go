@@ -23,14 +23,21 @@ import (
 const (
 	// workerLosses is how often a statement starts again because the scheduler could not recover it.
 	workerLosses = 5
+	// Of the jobs that so many leaders have resumed in vain, one runs at a time, so that a fatal one takes no other with it.
+	suspectAfter = 3
 	retryPause   = 100 * time.Millisecond
 )
 
-var errCancelled = sqlerr.New(Cancelled, "The job was cancelled.")
+var (
+	errCancelled = sqlerr.New(Cancelled, "The job was cancelled.")
+	errAbandoned = sqlerr.New(Abandoned, "The leader was lost more than %d times while it ran this statement, which may be the cause. "+
+		"A change that the statement makes may have taken effect.", rpc.LeaderLosses)
+)
 
 // attempt is one leader's run of a job.
 type attempt struct {
 	workload string
+	suspect  bool
 	cancel   context.CancelCauseFunc
 	done     chan struct{}
 	// rows counts the job's result rows, those of the running statement too.
@@ -71,17 +78,21 @@ func (s *Service) lead(view *consensus.View) {
 func (s *Service) dispatch(view *consensus.View) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	running := map[string]int{}
+	running, suspectRuns := map[string]int{}, false
 	for _, a := range s.attempts {
 		running[a.workload]++
+		suspectRuns = suspectRuns || a.suspect
 	}
 	for _, job := range s.Jobs.list(false) {
-		if running[job.Workload] < s.Limits.Running && s.attempts[job.ID] == nil {
+		if running[job.Workload] < s.Limits.Running && s.attempts[job.ID] == nil && (!suspectRuns || !job.suspect()) {
 			running[job.Workload]++
+			suspectRuns = suspectRuns || job.suspect()
 			s.start(view, job, nil)
 		}
 	}
 }
+
+func (r *record) suspect() bool { return r.Progress.Resumed >= suspectAfter }
 
 // start begins an attempt, which is cancelled from the outset if cause is not nil. The caller holds mu.
 func (s *Service) start(view *consensus.View, job *record, cause error) {
@@ -89,7 +100,7 @@ func (s *Service) start(view *consensus.View, job *record, cause error) {
 	if cause != nil {
 		cancel(cause)
 	}
-	a := &attempt{workload: job.Workload, cancel: cancel, done: make(chan struct{})}
+	a := &attempt{workload: job.Workload, suspect: job.suspect(), cancel: cancel, done: make(chan struct{})}
 	a.rows.Store(job.Progress.Rows)
 	s.attempts[job.ID] = a
 	go func() {
@@ -138,8 +149,19 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 	for _, kept := range earlier {
 		results.room -= kept.Bytes
 	}
+	if state.Term != view.Term {
+		// The count comes first, since the statement may end this process.
+		state.Term, state.Resumed, state.Session = view.Term, state.Resumed+1, nil
+		if err := s.propose(view, command{ID: job.ID, Advance: &state}); err != nil {
+			return err
+		}
+	}
 	pieces := parser.Split(job.Script)
-	session, err := s.Coordinator.RestoreSession(&rpc.SessionState{Encoded: state.Session})
+	var session *coordinator.Session
+	var err error = errAbandoned
+	if state.Resumed <= rpc.LeaderLosses {
+		session, err = s.Coordinator.RestoreSession(&rpc.SessionState{Encoded: job.Progress.Session})
+	}
 	for state.Outcome == rpc.JobState_JOB_STATE_UNSPECIFIED {
 		var revision uint64
 		if state.Session = nil; err == nil {
@@ -158,7 +180,7 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 			if state.Done, state.Rows = state.Done+1, a.rows.Load(); session.Revision() != revision {
 				state.Session = session.State().Encoded
 			}
-			state.Results = append(slices.Clone(earlier), segment{results.name, results.kept})
+			state.Results, state.Resumed = append(slices.Clone(earlier), segment{results.name, results.kept}), 0
 			if state.Done == len(pieces) {
 				state.Outcome = rpc.JobState_JOB_STATE_SUCCEEDED
 			}

@@ -52,6 +52,7 @@ func (s *Service) Submit(ctx context.Context, request *rpc.SubmitRequest) (*rpc.
 	if err != nil {
 		return nil, refusal(err)
 	}
+	job.Progress.Term = view.Term
 	// A refusal or a repeat needs no entry in the log.
 	known, err := s.Jobs.check(job, s.Limits)
 	if err == nil && !known {
