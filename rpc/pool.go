@@ -40,6 +40,16 @@ func (p *Pool) To(address string) (*grpc.ClientConn, error) {
 	return connection, nil
 }
 
+// Forget drops a broken connection, so that a new server at its address is tried at once.
+func (p *Pool) Forget(address string, broken *grpc.ClientConn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if broken != nil && p.connections[address] == broken {
+		delete(p.connections, address)
+		_ = broken.Close() // Only a second Close fails.
+	}
+}
+
 // Close ends all the connections.
 func (p *Pool) Close() (err error) {
 	p.mu.Lock()

@@ -27,64 +27,22 @@ const (
 
 // Peers holds one connection to each other worker, which all fetches share. The zero Peers has none.
 type Peers struct {
-	Credentials *rpc.Credentials
+	rpc.Pool
 
-	mu          sync.Mutex
-	connections map[string]*grpc.ClientConn
+	first sync.Once
 	// streams holds a token for each open fetch.
 	streams chan struct{}
 }
 
 // admit waits until another stream may open.
 func (p *Peers) admit(ctx context.Context) (leave func(), err error) {
-	p.mu.Lock()
-	if p.streams == nil {
-		p.streams = make(chan struct{}, maxStreams)
-	}
-	p.mu.Unlock()
+	p.first.Do(func() { p.streams = make(chan struct{}, maxStreams) })
 	select {
 	case p.streams <- struct{}{}:
 		return func() { <-p.streams }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-}
-
-func (p *Peers) connect(address string) (connection *grpc.ClientConn, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if connection = p.connections[address]; connection != nil {
-		return connection, nil
-	}
-	if connection, err = p.Credentials.Dial(address); err != nil {
-		return nil, err
-	}
-	if p.connections == nil {
-		p.connections = map[string]*grpc.ClientConn{}
-	}
-	p.connections[address] = connection
-	return connection, nil
-}
-
-// forget drops a broken connection, so that a new worker at its address is tried at once.
-func (p *Peers) forget(address string, broken *grpc.ClientConn) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.connections[address] == broken {
-		delete(p.connections, address)
-		_ = broken.Close()
-	}
-}
-
-// Close closes the connections.
-func (p *Peers) Close() (err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for address, connection := range p.connections {
-		err = errors.Join(err, connection.Close())
-		delete(p.connections, address)
-	}
-	return err
 }
 
 // Fetch is rows that another worker sends. Several drivers may share it.
@@ -156,7 +114,7 @@ func (f *Fetch) open() error {
 		f.budget.Refund(streamBytes)
 		leave()
 	}
-	if f.connection, err = f.peers.connect(f.address); err == nil {
+	if f.connection, err = f.peers.To(f.address); err == nil {
 		f.stream, err = rpc.NewShuffleClient(f.connection).Fetch(ctx, f.request)
 	}
 	return f.explain(err)
@@ -183,7 +141,7 @@ func (f *Fetch) explain(err error) error {
 		text = fmt.Sprintf("it was silent for %v, or its connection was closed", silencePatience)
 	}
 	if cause.Code() == codes.Unavailable || cause.Code() == codes.Canceled {
-		f.peers.forget(f.address, f.connection)
+		f.peers.Forget(f.address, f.connection)
 	}
 	return &Unreadable{f.request.Tasks, fmt.Sprintf("the worker at %s cannot be reached: %s", f.address, text)}
 }
