@@ -3,6 +3,8 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 	"github.com/spillway-sql/spillway/coordinator/jobs"
 	member "github.com/spillway-sql/spillway/coordinator/server"
 	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/storage"
 )
 
 const minElectionTimeout = 50 * time.Millisecond
@@ -47,6 +50,11 @@ func CoordinatorCommand() *cobra.Command {
 		if config.ElectionTimeout < minElectionTimeout {
 			return errors.New("--election-timeout must be at least " + minElectionTimeout.String())
 		}
+		if s.credentials != nil {
+			if err := checkOutOfReach(storage.NewConfinedDirectory(config.Data, config.Roots...), s.secrets, s.home); err != nil {
+				return err
+			}
+		}
 		config.Log, config.Credentials, config.Home, config.Address = s.log, s.credentials, s.home, s.advertise
 		c, err := member.Open(config)
 		if err != nil {
@@ -56,4 +64,17 @@ func CoordinatorCommand() *cobra.Command {
 		return c.Serve(ctx, s.listener)
 	})
 	return command
+}
+
+// checkOutOfReach keeps clients from reading a node's token as a table, and from overwriting its state.
+func checkOutOfReach(reach *storage.Directory, folders ...string) error {
+	for _, folder := range folders {
+		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+			folder = resolved
+		}
+		if _, err := reach.Locate(folder); err == nil {
+			return fmt.Errorf("%s lies under --data or --allow, where any client could read or overwrite it; keep --credentials and --home elsewhere", folder)
+		}
+	}
+	return nil
 }

@@ -54,6 +54,8 @@ type server struct {
 	listener, httpListener net.Listener
 	log                    *slog.Logger
 	credentials            *rpc.Credentials
+	// secrets is the folder of the credentials.
+	secrets string
 	// memoryInUse is nil in a coordinator.
 	memoryInUse func() int64
 }
@@ -64,11 +66,10 @@ func addServer(command *cobra.Command, listen, httpListen string, run func(conte
 	flags.StringVar(&httpListen, "http", httpListen, "`ADDR` for /healthz and /readyz")
 	flags.StringVar(&s.advertise, "advertise", "", "`ADDR` at which others reach this server (default --listen)")
 	program.HomeFlag(flags, &s.home)
-	var credentials string
-	program.CredentialsFlag(flags, &credentials)
+	program.CredentialsFlag(flags, &s.secrets)
 	newLog := program.LogFlag(flags, slog.LevelInfo)
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
-		if s.credentials, err = rpc.NodeCredentials(credentials); err != nil {
+		if s.credentials, err = rpc.NodeCredentials(s.secrets); err != nil {
 			return fmt.Errorf("--credentials: %w", err)
 		}
 		if s.listener, err = s.credentials.Listen(listen); err != nil {
