@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
@@ -30,14 +31,19 @@ func PartitionFolder(columns []types.Field, texts []vector.Value) string {
 			text.Text = nullPartition
 		}
 		names[i] = escapeName(columns[i].Name) + "=" + escapeName(text.Text)
+		if rest, hidden := strings.CutPrefix(names[i], "."); hidden {
+			names[i] = "%2E" + rest
+		}
 	}
 	return strings.Join(names, "/")
 }
 
 func escapeName(text string) string {
 	var escaped []byte
+	// The catalog keeps paths as JSON, which holds only UTF-8.
+	binary := !utf8.ValidString(text)
 	for _, c := range []byte(text) {
-		if c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^", c) >= 0 {
+		if c < ' ' || binary && c >= utf8.RuneSelf || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^", c) >= 0 {
 			escaped = fmt.Appendf(escaped, "%%%02X", c)
 		} else {
 			escaped = append(escaped, c)

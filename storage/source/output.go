@@ -65,6 +65,16 @@ func Move(from, to string) error {
 	return WriteFailed(to, err)
 }
 
+// BehindLink reports whether the way from root to the file at a relative path leads through a link.
+func BehindLink(root, file string) bool {
+	for folder := filepath.Dir(file); folder != "."; folder = filepath.Dir(folder) {
+		if info, err := os.Lstat(root + "/" + folder); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // SyncFolder makes the names in a folder durable, if there is such a folder.
 func SyncFolder(path string) error {
 	folder, err := os.Open(path)

@@ -363,6 +363,12 @@ func (a *Access) DropPartitions(d *catalog.Definition, specs []catalog.Partition
 		if e.Location == "" {
 			return a.record(e, nil, "", Replacing{Matching: specs})
 		}
+		for _, f := range files {
+			// A LOCATION within the table's folder would be listed with that.
+			if lies := storage.FolderIn("", f.name); !f.foreign && lies != f.partition && slices.Contains(dropped, f.partition) && !slices.Contains(dropped, lies) {
+				dropped = append(dropped, lies)
+			}
+		}
 		for _, folder := range dropped {
 			delete(e.Added, folder)
 		}

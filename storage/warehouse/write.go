@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
@@ -215,6 +216,9 @@ func (a *Access) record(e *entry, made []string, suffix string, replacing Replac
 	if !replacing.any() {
 		return nil
 	}
+	if e.Location != "" && strings.HasPrefix(a.root()+"/", strings.TrimSuffix(e.Location, "/")+"/") {
+		return sqlerr.New("UNSUPPORTED_OVERWRITE", "The location of `%s` holds the warehouse, and so other tables.", e.FullName())
+	}
 	replaced := func(values []vector.Value) bool {
 		return slices.ContainsFunc(replacing.Matching, func(spec catalog.PartitionSpec) bool { return spec.Matches(values) }) ||
 			replacing.Written && written[fmt.Sprintf("%#v", values)]
@@ -230,6 +234,11 @@ func (a *Access) record(e *entry, made []string, suffix string, replacing Replac
 	}
 	slices.Sort(e.Vacated)
 	e.Vacated = slices.Compact(e.Vacated)
+	for name := range e.Pending.Out {
+		if !utf8.ValidString(name) || source.BehindLink(a.folder(e), name) {
+			return sqlerr.New("UNSUPPORTED_OVERWRITE", "%q in `%s` cannot be removed: it lies in a linked folder, or its name is not UTF-8. Remove the link, or rename the file.", name, e.FullName())
+		}
+	}
 	for folder := range e.Added {
 		if values, err := partitions.Of(folder); err == nil && replaced(values) {
 			delete(e.Added, folder)
