@@ -32,6 +32,8 @@ type cluster struct {
 	folder                string
 	coordinators, workers []*node
 	router                *rpc.Router
+	// term is that of the leader last found.
+	term uint64
 	// claim keeps other clusters off the address.
 	claim net.Listener
 }
@@ -122,6 +124,7 @@ func (c *cluster) leader(ctx context.Context, enough func(followers, workers int
 				return err
 			}
 			followers := 0
+			c.term = now.Term
 			for _, member := range now.Coordinators {
 				switch member.Role {
 				case "leader":

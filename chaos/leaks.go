@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,14 +76,22 @@ func (n *node) duty(leader *node) string {
 	return n.role
 }
 
-func (c *cluster) measure(leader *node) (b baseline, err error) {
-	b = baseline{}
-	for _, n := range c.nodes() {
-		if b[n.duty(leader)], err = n.usage(); err != nil {
-			return nil, err
+// measure takes the baseline within one leader's term, since a busy machine may cause elections.
+func (c *cluster) measure(ctx context.Context) (baseline, error) {
+	b := baseline{}
+	return b, poll(ctx, func() error {
+		leader, err := c.revive(ctx)
+		term := c.term
+		for _, n := range c.nodes() {
+			if err == nil {
+				b[n.duty(leader)], err = n.usage()
+			}
 		}
-	}
-	return b, nil
+		if _, again := c.revive(ctx); err != nil || again != nil || c.term != term {
+			return errors.Join(errors.New("the cluster does not hold still"), err, again)
+		}
+		return nil
+	})
 }
 
 // leaks says what the idle cluster holds that it should not.

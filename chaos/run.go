@@ -104,7 +104,7 @@ func (r *run) begin(ctx, lifetime context.Context) (baseline, error) {
 			return nil, err
 		}
 	}
-	leader, err := r.revive(ctx)
+	_, err := r.revive(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (r *run) begin(ctx, lifetime context.Context) (baseline, error) {
 		r.sessions = append(r.sessions, session)
 	}
 	r.check("before any fault", queries[0], ask(ctx, r.sessions[0], queries[0]))
-	return r.measure(leader)
+	return r.measure(ctx)
 }
 
 // check compares got with the calm run's answer, unless it is an error with an excused condition.
