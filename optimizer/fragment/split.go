@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
 )
 
@@ -77,6 +78,7 @@ func Split(q *plan.Query, env *expr.Env, width int) ([]*plan.Fragment, *Splitter
 		template.Root, template.Names = q.Root, q.Names
 		return []*plan.Fragment{&template}, &Splitter{}
 	}
+	rel.Up(&q.Root, func(n plan.Node) plan.Node { return narrowFullJoin(q, n) })
 	s := &Splitter{
 		query: q, whole: q.Root, template: template, width: width,
 		broadcastBytes: float64(min(env.Settings.BroadcastThreshold, env.Budget.Limit()/broadcastsPerBudget)),
