@@ -17,7 +17,7 @@ type Table struct {
 	Options map[string]string
 	// TimeZone is the session's, for formats that hold timestamps as text. Empty means UTC.
 	TimeZone string
-	// Declared says that CREATE TABLE gave the columns, rather than the files.
+	// Declared says that CREATE TABLE made the table, so that its files do not decide its columns.
 	Declared bool
 	// Partitioning is how many of the last Columns are in no file, but have one
 	// value for all rows of a file.

@@ -34,8 +34,6 @@ type Definition struct {
 	Format  string            `json:",omitzero"`
 	Options map[string]string `json:",omitzero"`
 	Keyed   *Keyed            `json:",omitzero"`
-	// Inferred says that the files gave the columns.
-	Inferred bool `json:",omitzero"`
 	// Location is the folder of an external table, and empty for a managed one.
 	Location string `json:",omitzero"`
 	// Buckets is a CLUSTERED BY clause as it was written. Nothing relies on it.
@@ -89,7 +87,7 @@ func (d *Definition) Keys() []Column { return d.Columns[len(d.Columns)-d.Partiti
 func (d *Definition) Table(timeZone string) *Table {
 	return &Table{
 		Name: d.FullName(), Format: d.Format, Columns: Fields(d.Columns), Options: d.Options, TimeZone: timeZone,
-		Declared: !d.Inferred, Partitioning: d.Partitioning, Keyed: d.Keyed,
+		Declared: true, Partitioning: d.Partitioning, Keyed: d.Keyed,
 	}
 }
 

@@ -128,6 +128,12 @@ func (s *statement) describeTable(n *ast.DescribeTable) (*answer, error) {
 		listing.add("# Partition Information", "", "").add("# col_name", "data_type", "comment")
 		addColumns(d.Keys())
 	}
+	if defaults := slices.DeleteFunc(slices.Clone(d.Columns), func(c catalog.Column) bool { return c.Default == "" }); len(defaults) > 0 {
+		listing.add("", "", "").add("# Column Default Values", "", "")
+		for _, c := range defaults {
+			listing.add(c.Name, declaredType(c), c.Default)
+		}
+	}
 	if !n.Extended {
 		return listing, nil
 	}

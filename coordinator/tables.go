@@ -17,7 +17,11 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-const tableNotFound = "TABLE_OR_VIEW_NOT_FOUND"
+const (
+	tableNotFound = "TABLE_OR_VIEW_NOT_FOUND"
+	// notStored is the condition for changing a table of the data folder.
+	notStored = "UNSUPPORTED_TABLE_OPERATION"
+)
 
 // openTables gives the statement the stored tables, until the function that it returns is called.
 func (s *statement) openTables(ctx context.Context) (closeTables func()) {
@@ -64,7 +68,7 @@ func (s *statement) tableCommand(ctx context.Context, command ast.TableCommand) 
 	case *ast.CreateStoredView:
 		err = ignoring(n.IfNotExists, warehouse.AlreadyExists, s.createStoredView(n, name))
 	case *ast.DropTable:
-		err = ignoring(n.IfExists, tableNotFound, s.drop(name, false))
+		err = ignoring(n.IfExists, tableNotFound, ignoring(n.IfExists, notStored, s.drop(name, false)))
 	case *ast.Refresh:
 		// Files are listed afresh for every statement, so all that is left is to find the table.
 		_, err = s.analyze(queryOf(target))
@@ -84,6 +88,9 @@ func (s *statement) databaseCommand(command ast.TableCommand, name analyzer.Name
 	}
 	switch n := command.(type) {
 	case *ast.CreateDatabase:
+		if name.Table == "system" {
+			return nil, sqlerr.New("SCHEMA_ALREADY_EXISTS", "The name `system` is taken by the engine's own tables.")
+		}
 		return newAnswer(), ignoring(n.IfNotExists, "SCHEMA_ALREADY_EXISTS", s.tables.CreateDatabase(catalog.Database{Name: name.Table, Comment: n.Comment}))
 	case *ast.DropDatabase:
 		return newAnswer(), ignoring(n.IfExists, "SCHEMA_NOT_FOUND", s.tables.DropDatabase(name.Table, n.Cascade))
@@ -124,7 +131,7 @@ func (s *statement) definition(name analyzer.Name) (*catalog.Definition, error) 
 		return d, err
 	}
 	if s.inDataFolder(name) {
-		return nil, sqlerr.New("UNSUPPORTED_FEATURE", "`%s` comes from the data folder, and can only be queried. To write there, create a table with that LOCATION.", name.Table)
+		return nil, sqlerr.New(notStored, "`%s` comes from the data folder, and can only be queried. To write there, create a table with that LOCATION.", name.Table)
 	}
 	names, err := s.tables.Names(name.Database)
 	return nil, cmp.Or[error](err, sqlerr.New(tableNotFound, "There is no table or view `%s`.`%s`.%s", name.Database, name.Table, sqlerr.Suggest(name.Table, names)))
@@ -140,14 +147,18 @@ func (s *statement) checkFree(name analyzer.Name) error {
 }
 
 func (s *statement) createTable(ctx context.Context, n *ast.CreateTable, name analyzer.Name) (err error) {
-	if err := s.checkFree(name); err != nil {
-		return err
+	location := cmp.Or(n.Location, n.Options["path"])
+	// An external table may take the name under which the data folder offers its files.
+	if location == "" || n.Query != nil {
+		if err := s.checkFree(name); err != nil {
+			return err
+		}
 	}
 	d := &catalog.Definition{
 		Database: name.Database, Name: name.Table, Comment: n.Comment, Properties: n.Properties,
 		Format: cmp.Or(n.Format, "parquet"), Options: maps.Clone(n.Options), Buckets: n.Buckets,
 	}
-	if location := cmp.Or(n.Location, d.Options["path"]); location != "" {
+	if location != "" {
 		if d.Location, err = s.files.Locate(location); err != nil {
 			return err
 		}
@@ -202,11 +213,11 @@ func (s *statement) defineColumns(n *ast.CreateTable, d *catalog.Definition) err
 	case len(declared) == 0 && d.Location == "":
 		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "The table needs columns, a query, or a LOCATION with files.")
 	case len(declared) == 0:
-		found, err := s.files.Infer(&catalog.Table{Name: d.Location, Format: d.Format, Options: d.Options}, d.Location)
+		found, err := s.files.Infer(&catalog.Table{Name: d.Location, Format: d.Format, Options: d.Options, Declared: true}, d.Location)
 		if err != nil {
 			return err
 		}
-		fields, d.Partitioning, d.Inferred = found.Columns, found.Partitioning, true
+		fields, d.Partitioning = found.Columns, found.Partitioning
 	}
 	for _, field := range fields {
 		d.Columns = append(d.Columns, catalog.Column{Name: field.Name, Type: catalog.Type{Type: field.Type}})
@@ -244,6 +255,9 @@ func partition(d *catalog.Definition, clause []ast.ColumnDefinition) error {
 			return sqlerr.At(key.Pos(), "COLUMN_NOT_DEFINED_IN_TABLE", "The partition column `%s` is not among the table's, or is named twice.", key.Name)
 		} else if t := d.Columns[at].Type; t.IsNested() || t.Kind == types.KindNull || t.Kind == types.KindCalendarInterval {
 			return sqlerr.At(key.Pos(), "INVALID_PARTITION_COLUMN_DATA_TYPE", "A table cannot be partitioned by `%s`, which is %s.", key.Name, t)
+		}
+		if strings.HasPrefix(key.Name, ".") {
+			return sqlerr.At(key.Pos(), "INVALID_PARTITION_OPERATION", "A table cannot be partitioned by `%s`, whose folders would be hidden.", key.Name)
 		}
 		keys = append(keys, d.Columns[at])
 		d.Columns = slices.Delete(d.Columns, at, at+1)

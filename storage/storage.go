@@ -41,7 +41,7 @@ func configure(table *catalog.Table, declaration source.Declaration) (source.For
 
 // declarationOf returns what the format is told about files with a catalog.Detail's Layout.
 func declarationOf(table *catalog.Table, layout int) source.Declaration {
-	declaration := source.Declaration{Options: table.Options, TimeZone: table.TimeZone}
+	declaration := source.Declaration{Options: table.Options, Stored: table.Declared, TimeZone: table.TimeZone}
 	if layout > 0 {
 		declaration.Columns = table.Layouts[layout-1].Columns
 	} else if table.Declared {
@@ -79,7 +79,7 @@ func describe(table *catalog.Table, i int) (source.File, error) {
 }
 
 func hashOf(d source.Declaration) xxh3.Uint128 {
-	text := fmt.Appendf(nil, "%q%q", d.Options, d.TimeZone)
+	text := fmt.Appendf(nil, "%q%q%t", d.Options, d.TimeZone, d.Stored)
 	for _, column := range d.Columns {
 		text = append(append(append(append(text, column.Name...), 0), column.Type.String()...), 0)
 	}

@@ -60,7 +60,7 @@ func PartitionSpec(clause []ast.PartitionValue, d *catalog.Definition, env Env) 
 	for i, part := range clause {
 		at := catalog.ColumnNamed(keys, part.Column)
 		if at < 0 {
-			fail(part, "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA", "%s is no partition column of %s.", quoted(part.Column), quoted(d.Database, d.Name))
+			fail(part, "PARTITIONS_NOT_FOUND", "%s is no partition column of %s.", quoted(part.Column), quoted(d.Database, d.Name))
 		}
 		if slices.ContainsFunc(clause[:i], func(p ast.PartitionValue) bool { return strings.EqualFold(p.Column, part.Column) }) {
 			fail(part, "DUPLICATE_KEY", "The partition column %s is given twice.", quoted(part.Column))

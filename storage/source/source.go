@@ -41,6 +41,9 @@ type Declaration struct {
 	// files are to tell. A file's columns are matched to the table's by name, so a format
 	// that records none gives these. Files from before an ADD COLUMN lack the last ones.
 	Columns []types.Field
+	// Stored says that CREATE TABLE is making or has made the table, even if Columns is nil.
+	// Options that are not given then have Spark's defaults, and are not found from the files.
+	Stored bool
 	// TimeZone is the session's, for formats that hold timestamps as text.
 	TimeZone string
 }
