@@ -149,6 +149,19 @@ func TestKilledWriteIsAllOrNothing(t *testing.T) {
 	}
 }
 
+func TestKilledSweepsLeaveNothingForGood(t *testing.T) {
+	f := newFixture(t, new(catalog.MemoryStore))
+	for range 3 {
+		killed := f.open(dying{f.store, true})
+		f.stage(killed, "lost attempt")
+		killed.Close()
+	}
+	a := f.open(f.store)
+	f.stage(a)
+	a.Close()
+	f.expectFiles(1)
+}
+
 func TestReplacedFilesLastWhileTheyAreRead(t *testing.T) {
 	f := newFixture(t, catalog.NewFileStore(t.TempDir()))
 	reader, writer := f.open(f.store), f.open(f.store)

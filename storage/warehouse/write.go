@@ -309,7 +309,8 @@ func (a *Access) sweep(idle *entry) error {
 		if swept = *e; e.ID != idle.ID {
 			return conflict(&idle.Definition, "dropped")
 		}
-		e.Epoch, e.Vacated = e.Epoch+1, nil
+		e.Vacated = nil
+		a.endEpoch(e)
 		return nil
 	})
 	if err != nil {
@@ -318,14 +319,22 @@ func (a *Access) sweep(idle *entry) error {
 	return a.removeScratch(&swept)
 }
 
+// endEpoch first removes the scratch folder of the epoch before, which would be forgotten.
+// It is there if a sweep was cut short, or a task outlived its statement.
+func (a *Access) endEpoch(e *entry) {
+	if e.Keyed == nil {
+		a.report(source.RemoveAll(a.scratch(e, e.Epoch-1)))
+	}
+	e.Epoch++
+}
+
 func (a *Access) removeScratch(e *entry) error {
 	for _, folder := range e.Vacated {
 		for ; folder != "" && folder != "."; folder = path.Dir(folder) {
 			source.RemoveIfEmpty(a.folder(e) + "/" + folder)
 		}
 	}
-	// The epoch before may have had a task that outlived its statement, or a sweep that was cut short.
-	return cmp.Or(source.RemoveAll(a.scratch(e, e.Epoch)), source.RemoveAll(a.scratch(e, e.Epoch-1)))
+	return source.RemoveAll(a.scratch(e, e.Epoch))
 }
 
 func (a *Access) sweepOrphan(id string) (gone bool, err error) {
@@ -338,7 +347,7 @@ func (a *Access) sweepOrphan(id string) (gone bool, err error) {
 		}
 		// From here on it cannot be created.
 		fenced := *swept
-		fenced.Epoch++
+		a.endEpoch(&fenced)
 		return orphans.Put(t, id, &fenced)
 	})
 	if err != nil || swept == nil {
