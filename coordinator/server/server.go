@@ -79,7 +79,7 @@ func Open(config Config) (_ *Server, err error) {
 			consensus.DocumentsMachine: consensus.Documents{Store: s.documents, Catalog: entries},
 		},
 		Opening: func(member string) (string, []byte) {
-			return warehouseMachine, consensus.Encode(warehouseClaim{Member: member, Folder: own, Given: config.Warehouse != ""})
+			return warehouseMachine, consensus.Encode(newWarehouseClaim(member, own, config.Warehouse != ""))
 		},
 	})
 	if err != nil {

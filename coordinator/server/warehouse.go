@@ -2,6 +2,7 @@ package server
 
 import (
 	"encoding/gob"
+	"os"
 	"sync"
 
 	"github.com/spillway-sql/spillway/coordinator/consensus"
@@ -19,16 +20,31 @@ type warehousePlace struct {
 // warehouseClaim is what a new leader proposes.
 type warehouseClaim struct {
 	Member, Folder string
-	// Given says that Folder is no default.
-	Given bool
+	// Given says that Folder is no default, and Filled that it has something in it.
+	Given, Filled bool
 }
 
-// Apply implements consensus.Machine. A default replaces only the same member's, whose home may have moved.
+func newWarehouseClaim(member, folder string, given bool) warehouseClaim {
+	entries, _ := os.ReadDir(folder) // a folder that cannot be read is no place to move to
+	return warehouseClaim{member, folder, given, len(entries) > 0}
+}
+
+// replaces reports whether c takes the place of current. A member may change its
+// own claim, as its home or its flag may have. Another's given folder yields
+// only to one that the files have been moved to, never to a mistyped flag.
+func (c warehouseClaim) replaces(current warehouseClaim) bool {
+	if current.Given {
+		return c.Given && (c.Member == current.Member || c.Filled)
+	}
+	return c.Given || current.Folder == "" || c.Member == current.Member
+}
+
+// Apply implements consensus.Machine.
 func (w *warehousePlace) Apply(_ uint64, command []byte) error {
 	claim, err := consensus.Decode[warehouseClaim](command)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err == nil && (claim.Given || w.current.Folder == "" || !w.current.Given && w.current.Member == claim.Member) {
+	if err == nil && claim.replaces(w.current) {
 		w.current = claim
 	}
 	return err
