@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 	for _, benchmark := range suite.Benchmarks {
 		root.AddCommand(tpcCommand(benchmark))
 	}
-	root.AddCommand(fileCommand(), curveCommand(), randomCommand(), &cobra.Command{
+	root.AddCommand(fileCommand(), formatsCommand(), curveCommand(), randomCommand(), &cobra.Command{
 		Use:    engine.DuckDBCommand,
 		Hidden: true,
 		RunE:   func(*cobra.Command, []string) error { return duckdb.Serve(os.Stdin, os.Stdout) },

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/s3"
 )
 
 // NewConfinedDirectory is NewDirectory for SQL from another process, which reaches
@@ -19,6 +20,10 @@ func NewConfinedDirectory(dataDir string, roots ...string) *Directory {
 // admitWritten checks a path as it was written, which may be a glob or not exist,
 // so that no error tells what exists elsewhere.
 func (d *Directory) admitWritten(path string) error {
+	if s3.Is(path) {
+		_, err := d.locateObjects(path)
+		return err
+	}
 	if !d.confined {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/s3"
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -132,6 +133,9 @@ func (d *Directory) Infer(table *catalog.Table, path string) (*catalog.Table, er
 
 // Locate returns a path in SQL as it is to be stored, if SQL may reach it.
 func (d *Directory) Locate(path string) (string, error) {
+	if s3.Is(path) {
+		return d.locateObjects(path)
+	}
 	path = strings.TrimPrefix(path, "file:")
 	if scheme, _, ok := strings.Cut(path, "://"); ok && !strings.Contains(scheme, "/") {
 		return "", sqlerr.New("PATH_NOT_FOUND", "Paths that start with %s:// are not supported.", scheme)
@@ -157,6 +161,10 @@ func (d *Directory) List(location string) (files []catalog.File, err error) {
 
 // expand returns what a path or a glob names.
 func (d *Directory) expand(path string) ([]string, error) {
+	if s3.Is(path) {
+		location, err := d.locateObjects(path)
+		return []string{location}, err
+	}
 	roots := []string{strings.TrimPrefix(path, "file:")}
 	if err := d.admitWritten(roots[0]); err != nil {
 		return nil, err
@@ -171,6 +179,9 @@ func (d *Directory) expand(path string) ([]string, error) {
 
 // list returns the files of a table at or under roots, and the folder of each from its root.
 func (d *Directory) list(table string, roots []string) (files []catalog.File, folders []string, err error) {
+	if len(roots) == 1 && s3.Is(roots[0]) {
+		return listObjects(roots[0])
+	}
 	var paths []string
 	for _, root := range roots {
 		absolute, err := filepath.Abs(root)

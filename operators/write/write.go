@@ -97,7 +97,7 @@ func (w *writer) write(a *vector.Arena, b *vector.Batch) (err error) {
 		}
 		// The name has no format's ending, so that no other tool's glob finds it.
 		name := path.Join(storage.PartitionFolder(w.node.Table.Columns[stored:], values), strings.ToLower(rand.Text()))
-		if w.out, err = source.Create(w.node.Folder + "/" + name); err != nil {
+		if w.out, err = source.Create(w.op.Budget, w.node.Folder+"/"+name); err != nil {
 			return err
 		}
 		w.made, w.budget, w.size = append(w.made, vector.Value{Text: name}), w.op.Budget.Child("file", 0), 0

@@ -1,8 +1,11 @@
 package csv
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,34 +123,60 @@ func (k classifier) of(s string) class {
 type surveyor struct {
 	*splitter
 	classifier
-	classes []class
+	findings
 	header  []string
 	scratch []byte
 }
 
+// findings is what a survey learns.
+type findings struct {
+	classes []class
+	// strays holds, for each column, the first value that is text though it is no code.
+	strays []string
+	// emptyRows counts the rows in which every field is empty.
+	emptyRows int
+}
+
+// valuesAfterText is how many more values of a column are looked at once it is text, to see if that is a surprise.
+const valuesAfterText = 4
+
+// groupedNumber matches numbers with thousands separators.
+var groupedNumber = regexp.MustCompile(`^-?\d{1,3}([,.'\x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
+
 // Findings implements text.Surveyor.
-func (s *surveyor) Findings() []class { return s.classes }
+func (s *surveyor) Findings() findings { return s.findings }
 
 // Observe implements text.Surveyor.
 func (s *surveyor) Observe(data []byte, rows *text.Rows) *text.Fault {
 	cells := rows.Cells[:len(rows.Records)*s.width]
+	for _, row := range rows.Records {
+		if s.width > 1 && int(row.End-row.Start) == (s.width-1)*len(s.Separator) && len(rows.Faults) == 0 {
+			s.emptyRows++
+		}
+	}
 	patterns := s.times.HasPattern(types.KindDate) || s.times.HasPattern(types.KindTimestamp)
 	for k := 0; k < len(s.classes) && len(cells) > 0; k++ {
 		if s.classes[k]&anyText != 0 {
 			continue
 		}
 		s.tidy(data, cells[k:], s.width)
-		for i := k; i < len(cells) && s.classes[k]&anyText == 0; i += s.width {
+		for i, left := k, valuesAfterText; i < len(cells) && left >= 0; i += s.width {
 			if !patterns {
 				if i = skipKnown(data, cells, i, s.width, s.classes[k]); i >= len(cells) {
 					break
 				}
 			}
-			kind := s.of(s.value(data, cells[i], &s.scratch))
-			if kind == anyText && s.classes[k] != 0 && s.isHeader(data, cells[i-k:]) {
+			value := s.value(data, cells[i], &s.scratch)
+			kind := s.of(value)
+			if kind == anyText && s.classes[k]&^anyText != 0 && s.isHeader(data, cells[i-k:]) {
 				return &text.Fault{At: int(rows.Records[i/s.width].Start), Cause: errors.New("the header is repeated; remove it, or keep each table in a file of its own")}
 			}
-			s.classes[k] |= kind
+			if s.classes[k] |= kind; s.classes[k]&anyText != 0 {
+				left--
+			}
+			if kind&(anyText|commaUnclear) != 0 && s.strays[k] == "" && strings.Trim(value, "+0123456789") != "" {
+				s.strays[k] = strings.Clone(value[:min(len(value), 64)])
+			}
 		}
 	}
 	return nil
@@ -208,7 +237,7 @@ func skipKnown(data []byte, cells []text.Cell, i, stride int, known class) int {
 type surveyed struct {
 	*text.File
 	opening
-	classes []class
+	findings
 }
 
 func (f Format) survey(in *text.Input, head text.Head, file *text.File) (source.File, error) {
@@ -236,16 +265,18 @@ func (f Format) pass(in *text.Input, head text.Head, s *surveyed) (err error) {
 		}
 	}
 	initial := slices.Clone(s.classes)
-	survey := text.Survey[[]class]{Input: in, Head: head, Skip: s.skip, Mode: f.Mode, PartBytes: f.PartBytes, New: func() text.Surveyor[[]class] {
-		next := &surveyor{splitter: newSplitter(options, width), classes: slices.Clone(initial)}
+	s.strays, s.emptyRows = make([]string, len(initial)), 0
+	survey := text.Survey[findings]{Input: in, Head: head, Skip: s.skip, Mode: f.Mode, PartBytes: f.PartBytes, New: func() text.Surveyor[findings] {
+		next := &surveyor{splitter: newSplitter(options, width), findings: findings{classes: slices.Clone(initial), strays: make([]string, len(initial))}}
 		if next.classifier = (classifier{f.Times, f.Detect, f.Detect && next.Separator != ","}); s.header {
 			next.header = s.firstRow
 		}
 		return next
 	}}
-	s.Layout, err = survey.Run(func(classes []class) error {
-		for k, c := range classes {
-			s.classes[k] |= c
+	s.Layout, err = survey.Run(func(more findings) error {
+		s.emptyRows += more.emptyRows
+		for k, c := range more.classes {
+			s.classes[k], s.strays[k] = s.classes[k]|c, cmp.Or(s.strays[k], more.strays[k])
 		}
 		return nil
 	})
@@ -262,11 +293,8 @@ func (f Format) Infer(files []source.Surveyed) ([]types.Field, error) {
 	positions := map[string]int{}
 	for _, file := range files {
 		s := file.(*surveyed)
-		for _, w := range s.warnings {
-			text.Warn("CSV_LAYOUT", s.Version.Path, w.line, w.what)
-		}
-		if s.doubtful {
-			text.Warn("CSV_LAYOUT", s.Version.Path, 1, "the first row may be a header, but is read as data in columns _c0, _c1, …; the option header says which it is")
+		if f.Detect {
+			s.warn()
 		}
 		for k, name := range s.Names {
 			if f.Detect && s.header && k > 0 && k == len(s.Names)-1 && s.firstRow[k] == "" && s.classes[k] == 0 {
@@ -313,4 +341,26 @@ func (f Format) agreeOnHeader(files []source.Surveyed) error {
 		files[i] = again.(*surveyed)
 	}
 	return nil
+}
+
+// warn says where the file may mean something other than what is read.
+func (s *surveyed) warn() {
+	say := func(line int64, format string, args ...any) {
+		text.Warn("CSV_LAYOUT", s.Version.Path, line, fmt.Sprintf(format, args...))
+	}
+	for _, w := range s.warnings {
+		say(w.line, "%s", w.what)
+	}
+	if s.doubtful {
+		say(1, "the first row may be a header, but is read as data in columns _c0, _c1, …; the option header says which it is")
+		return
+	}
+	if s.emptyRows > 0 {
+		say(0, "rows with only separators are read as NULLs (%d of them)", s.emptyRows)
+	}
+	for k, stray := range s.strays {
+		if c := s.classes[k]; stray != "" && c.typ().Kind == types.KindString && (c&^anyText != 0 || groupedNumber.MatchString(stray)) {
+			say(0, "the column `%s` is read as text because of %s", s.Names[k], text.Excerpt(stray))
+		}
+	}
 }

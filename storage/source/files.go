@@ -13,6 +13,7 @@ import (
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/s3"
 )
 
 // clockTick is longer than the step of file systems' clocks. A file changed
@@ -21,6 +22,13 @@ const clockTick = 20 * time.Millisecond
 
 // Stat returns the current version of the file at path.
 func Stat(path string) (catalog.File, error) {
+	if s3.Is(path) {
+		file, err := s3.Stat(path)
+		if err != nil {
+			err = Failed(path, err)
+		}
+		return file, err
+	}
 	var stat unix.Stat_t
 	if err := unix.Stat(path, &stat); err != nil {
 		return catalog.File{}, Failed(path, err)
@@ -45,6 +53,9 @@ type Contents interface {
 
 // Open opens a file, unless it has changed since it was listed.
 func Open(file catalog.File) (Contents, error) {
+	if s3.Is(file.Path) {
+		return s3.Open(file), nil
+	}
 	opened, err := os.Open(file.Path)
 	if errors.Is(err, fs.ErrNotExist) && file.Retired != "" {
 		// Moving changes a file's stamp, but this name is for one version alone.
@@ -64,6 +75,14 @@ func Open(file catalog.File) (Contents, error) {
 		return nil, Failed(file.Path, err)
 	}
 	return opened, nil
+}
+
+// Stream returns the bytes of a file from one offset up to another, for reading in order.
+func Stream(contents Contents, from, to int64) io.ReadCloser {
+	if object, ok := contents.(*s3.Object); ok {
+		return object.Stream(from, to)
+	}
+	return io.NopCloser(io.NewSectionReader(contents, from, to-from))
 }
 
 // Failed returns the error for a file that cannot be read. place is its path,

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/storage/s3"
 )
 
 // Output is a file being written. Exactly one of Finish and Abandon ends it.
@@ -22,7 +24,15 @@ type Output interface {
 }
 
 // Create starts a file that does not exist yet, and the folders that it lies in.
-func Create(path string) (Output, error) {
+// It may draw on budget until it ends.
+func Create(budget *memory.Budget, path string) (Output, error) {
+	if s3.Is(path) {
+		upload, err := s3.Create(budget, path)
+		if err != nil {
+			return nil, WriteFailed(path, err)
+		}
+		return objectOutput{upload, path}, nil
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, WriteFailed(path, err)
 	}
@@ -32,6 +42,18 @@ func Create(path string) (Output, error) {
 	}
 	return localOutput{file}, nil
 }
+
+type objectOutput struct {
+	*s3.Upload
+	path string
+}
+
+func (o objectOutput) Write(data []byte) (int, error) {
+	n, err := o.Upload.Write(data)
+	return n, WriteFailed(o.path, err)
+}
+
+func (o objectOutput) Finish() error { return WriteFailed(o.path, o.Upload.Finish()) }
 
 type localOutput struct{ file *os.File }
 
@@ -52,6 +74,9 @@ func (o localOutput) Abandon() {
 // Move gives a file another path, making folders as needed. It does nothing if
 // there is no file at from, so that it can be repeated.
 func Move(from, to string) error {
+	if s3.Is(from) {
+		return WriteFailed(to, s3.Move(from, to))
+	}
 	if _, err := os.Lstat(from); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -77,6 +102,9 @@ func BehindLink(root, file string) bool {
 
 // SyncFolder makes the names in a folder durable, if there is such a folder.
 func SyncFolder(path string) error {
+	if s3.Is(path) {
+		return nil
+	}
 	folder, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -87,11 +115,18 @@ func SyncFolder(path string) error {
 }
 
 // RemoveAll removes a folder with all that is in it, if there is one.
-func RemoveAll(path string) error { return WriteFailed(path, os.RemoveAll(path)) }
+func RemoveAll(path string) error {
+	if s3.Is(path) {
+		return WriteFailed(path, s3.RemoveAll(path))
+	}
+	return WriteFailed(path, os.RemoveAll(path))
+}
 
 // RemoveIfEmpty removes a folder that holds nothing.
 func RemoveIfEmpty(folder string) {
-	_ = unix.Rmdir(folder) // it is not empty, or it is gone
+	if !s3.Is(folder) {
+		_ = unix.Rmdir(folder) // it is not empty, or it is gone
+	}
 }
 
 // WriteFailed returns the error for a file that cannot be written; nil if cause is.

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"io"
-
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -23,9 +21,4 @@ type Surveyed interface {
 type Inferrer interface {
 	// Infer returns columns that hold all values of the files. It may replace files with better descriptions.
 	Infer(files []Surveyed) ([]types.Field, error)
-}
-
-// Stream returns the bytes of a file from one offset up to another, for reading in order.
-func Stream(contents Contents, from, to int64) io.ReadCloser {
-	return io.NopCloser(io.NewSectionReader(contents, from, to-from))
 }

@@ -158,4 +158,10 @@ func Malformed(path string, line int64, cause error) error {
 	return sqlerr.New("FAILED_READ_FILE", "Cannot read %s: %v.", place(path, line), cause)
 }
 
-func place(path string, line int64) string { return fmt.Sprintf("%s, line %d", path, line) }
+// place names a line of a file, or the whole file for 0.
+func place(path string, line int64) string {
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s, line %d", path, line)
+}

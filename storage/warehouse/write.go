@@ -152,7 +152,7 @@ func (a *Access) finish(committed *entry) error {
 func (w *Write) writeEmpty(format source.Format, name string) error {
 	budget := w.access.env.Budget.Child("file", 0)
 	defer budget.Close()
-	out, err := source.Create(w.Folder() + "/" + name)
+	out, err := source.Create(budget, w.Folder()+"/"+name)
 	if err != nil {
 		return err
 	}
