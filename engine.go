@@ -83,18 +83,22 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries := catalog.NewFileStore(filepath.Join(config.Home, "catalog"))
 	documents := keyed.NewStore(filepath.Join(config.Home, "keyed"), w.Budget(), cmp.Or(config.Log, slog.Default()))
 	w.ReadDocumentsFrom(documents)
 	c, err := coordinator.New(coordinator.Config{
 		Keyed: &coordinator.Keyed{Store: documents, Log: keyed.Alone{Store: documents}, Fetcher: w},
 		Data:  config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log,
-		Catalog: catalog.NewFileStore(filepath.Join(config.Home, "catalog")), Warehouse: filepath.Join(config.Home, "warehouse"),
+		Catalog: entries, Warehouse: filepath.Join(config.Home, "warehouse"),
 	})
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	c.Scheduler.Add(w)
-	release := func() error { return errors.Join(documents.Close(), w.Close()) }
+	release := func() error {
+		entries.Close()
+		return errors.Join(documents.Close(), w.Close())
+	}
 	return newEngine(func(context.Context) (executor, error) { return c.NewSession(), nil }, release), nil
 }
 

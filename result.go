@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"iter"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -57,6 +58,7 @@ func startResult(ctx context.Context, execute func(context.Context, context.Canc
 	r := &Result{records: make(chan arrow.RecordBatch, readAhead), cancel: cancel}
 	sink := resultSink{ctx, make(chan coordinator.Header, 1), r.records}
 	go func() {
+		growStack()
 		if err := execute(ctx, cancel, sink); err != nil {
 			r.outcome = cmp.Or[error](context.Cause(ctx), sqlerr.From(err))
 		}
@@ -69,6 +71,14 @@ func startResult(ctx context.Context, execute func(context.Context, context.Canc
 		return nil, r.outcome
 	}
 	return r, nil
+}
+
+// growStack gives a new goroutine the stack that a statement needs, while there is nothing on it to move.
+//
+//go:noinline
+func growStack() {
+	var frame [20 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // Columns returns the names and SQL types. A statement such as CREATE has none.

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,12 +19,13 @@ const fileFormat = 1
 // FileStore is a Store and a Leases in a folder that processes may share. Its one
 // file is replaced whole, so reading takes no lock and writes nothing.
 type FileStore struct {
-	folder string
+	folder, path string
 
 	mu sync.Mutex
-	// state is what encoded holds.
-	encoded []byte
-	state   *State
+	// state is what file holds. While that is open, no later file can be taken for it.
+	file  *os.File
+	info  fs.FileInfo
+	state *State
 }
 
 type storedState struct {
@@ -34,13 +34,13 @@ type storedState struct {
 }
 
 // NewFileStore returns the store in folder, which is made at the first commit.
-func NewFileStore(folder string) *FileStore { return &FileStore{folder: folder} }
-
-func (f *FileStore) path() string { return filepath.Join(f.folder, "entries.json") }
+func NewFileStore(folder string) *FileStore {
+	return &FileStore{folder: folder, path: filepath.Join(folder, "entries.json")}
+}
 
 // Read implements Store.
 func (f *FileStore) Read(context.Context) (*State, error) {
-	encoded, err := os.ReadFile(f.path())
+	now, err := os.Stat(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &State{}, nil
 	} else if err != nil {
@@ -48,17 +48,41 @@ func (f *FileStore) Read(context.Context) (*State, error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.state == nil || !bytes.Equal(encoded, f.encoded) {
-		var stored storedState
-		if err := json.Unmarshal(encoded, &stored); err != nil {
-			return nil, fmt.Errorf("the catalog %s is damaged: %w", f.path(), err)
+	if f.file == nil || !os.SameFile(now, f.info) || now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime()) {
+		if err := f.load(); err != nil {
+			return nil, err
 		}
-		if stored.Format != fileFormat {
-			return nil, fmt.Errorf("the catalog %s is of version %d; this release of Spillway reads version %d", f.path(), stored.Format, fileFormat)
-		}
-		f.encoded, f.state = encoded, &stored.State
 	}
 	return f.state, nil
+}
+
+func (f *FileStore) load() error {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	var stored storedState
+	info, err := file.Stat()
+	if err == nil {
+		if err = json.NewDecoder(file).Decode(&stored); err != nil {
+			err = fmt.Errorf("the catalog %s is damaged: %w", f.path, err)
+		} else if stored.Format != fileFormat {
+			err = fmt.Errorf("the catalog %s is of version %d; this release of Spillway reads version %d", f.path, stored.Format, fileFormat)
+		}
+	}
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	_ = f.file.Close() // nothing was written, and at first there is none
+	f.file, f.info, f.state = file, info, &stored.State
+	return nil
+}
+
+// Close closes the file that the store has open, if any.
+func (f *FileStore) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_, f.file = f.file.Close(), nil // nothing was written
 }
 
 // Commit implements Store.
@@ -79,7 +103,7 @@ func (f *FileStore) Commit(ctx context.Context, c Commit) error {
 	if err != nil {
 		return err
 	}
-	next, err := os.OpenFile(f.path()+".next", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	next, err := os.OpenFile(f.path+".next", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -87,7 +111,7 @@ func (f *FileStore) Commit(ctx context.Context, c Commit) error {
 	if err := errors.Join(err, next.Sync(), next.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(next.Name(), f.path()); err != nil {
+	if err := os.Rename(next.Name(), f.path); err != nil {
 		return err
 	}
 	folder, err := os.Open(f.folder)

@@ -13,6 +13,7 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/analyzer"
 	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/storage/keyed"
 	"github.com/spillway-sql/spillway/storage/warehouse"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -195,6 +196,10 @@ func (s *statement) defineColumns(n *ast.CreateTable, d *catalog.Definition) err
 			d.Columns, d.Partitioning, d.Buckets = like.Columns, like.Partitioning, like.Buckets
 			if n.Format == "" {
 				d.Format, d.Options = like.Format, like.Options
+			}
+			if like.Keyed != nil && d.Format == like.Format {
+				d.Properties = map[string]string{keyed.IDProperty: like.Columns[like.Keyed.ID].Name}
+				maps.Copy(d.Properties, n.Properties)
 			}
 			return nil
 		}

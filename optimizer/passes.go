@@ -2,6 +2,7 @@ package optimizer
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/spillway-sql/spillway/optimizer/aggregates"
 	"github.com/spillway-sql/spillway/optimizer/decorrelate"
@@ -118,6 +119,24 @@ var passes = []pass{
 	optional("drop_columns", rewrite.DropColumns),
 	optional("unpin", rewrite.Unpin),
 }
+
+// plainPasses is passes without those that can do nothing for a plain plan, whose planning is much of a short query's time.
+// Of a pass that is repeated, it has the first run and the last.
+var plainPasses = sync.OnceValue(func() (kept []pass) {
+	idle := []string{
+		"inline_single_use", "decorrelate", "remove_sorts", "select_by_rank", "simplify_joins", "narrow_outer_joins", "avoid_cross_products",
+		"share_aggregations", "inline_by_cost", "filter_definitions", "reduce_aggregations", "rewrite_distinct", "cascade_grouping_sets",
+		"limit_ranks", "order_joins", "group_before_expand", "group_before_joins", "share_totals", "extract_keys",
+		"build_filtered_sides", "choose_strategies", "runtime_filters",
+	}
+	for i, p := range passes {
+		same := func(q pass) bool { return q.name == p.name }
+		if !slices.Contains(idle, p.name) && (!slices.ContainsFunc(passes[:i], same) || !slices.ContainsFunc(passes[i+1:], same)) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+})
 
 // OptionalPasses returns, sorted, the names that the setting disabled_passes takes.
 func OptionalPasses() (names []string) {

@@ -21,6 +21,9 @@ import (
 // readerPatience is how long a task waits for its client before it makes way for others.
 const readerPatience = 250 * time.Millisecond
 
+// senderDelay lets a task that ends with its first rows send them itself, and so wake no other thread.
+const senderDelay = 200 * time.Microsecond
+
 // outbox takes a task's result to its client, in order, on a goroutine of its own.
 //
 // A client that does not read holds the task back. But while other tasks wait for
@@ -32,6 +35,7 @@ type outbox struct {
 	schema  *arrow.Schema
 	deliver scheduler.Deliver
 	start   sync.Once
+	delay   *time.Timer
 	sender  sync.WaitGroup
 
 	mu sync.Mutex
@@ -63,7 +67,10 @@ func (o *outbox) change(edit func()) {
 
 // put is the task's operators.Emit.
 func (o *outbox) put(d *operators.Driver, b *vector.Batch) error {
-	o.start.Do(func() { o.sender.Go(o.send) })
+	o.start.Do(func() {
+		o.sender.Add(1)
+		o.delay = time.AfterFunc(senderDelay, o.send)
+	})
 	for impatient := false; ; {
 		o.mu.Lock()
 		free := len(o.records) < o.run.Threads && o.overflow == nil && !o.replaying
@@ -109,6 +116,7 @@ func (o *outbox) spool(d *operators.Driver, b *vector.Batch) (err error) {
 }
 
 func (o *outbox) send() {
+	defer o.sender.Done()
 	// A driver turns a lack of memory into an error.
 	err := (&operators.Context{Task: o.run}).Serial(func(d *operators.Driver) error {
 		for {
@@ -165,6 +173,9 @@ func (o *outbox) replay(d *operators.Driver, overflow *spill.Spool) error {
 // finish waits until the rows of a task that ended with err have gone out. Those of a failed task are dropped.
 func (o *outbox) finish(err error) error {
 	o.change(func() { o.ended, o.err = true, cmp.Or(err, o.err) })
+	if o.delay != nil && o.delay.Stop() {
+		o.send()
+	}
 	o.sender.Wait()
 	if o.overflow != nil {
 		o.overflow.Close()

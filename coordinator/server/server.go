@@ -68,7 +68,8 @@ func Open(config Config) (_ *Server, err error) {
 	if s.fetcher, err = worker.New(worker.Config{Home: config.Home, Memory: fetcherMemory, Log: s.log}); err != nil {
 		return nil, err
 	}
-	s.documents = keyed.NewStore(filepath.Join(config.Home, "keyed"), s.fetcher.Budget(), s.log)
+	// The documents are of use only with the log that made them, so they lie in its folder.
+	s.documents = keyed.NewStore(filepath.Join(config.Home, "raft", "keyed"), s.fetcher.Budget(), s.log)
 	s.fetcher.ReadDocumentsFrom(s.documents)
 	entries, jobLog, place := new(consensus.Catalog), jobs.NewLog(), new(warehousePlace)
 	s.Node, err = consensus.Open(consensus.Config{

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spillway-sql/spillway/catalog"
@@ -40,14 +41,14 @@ func New(name string) Workload {
 }
 
 // shipped returns the workloads that exist without an entry.
-func shipped() map[string]Workload {
+var shipped = sync.OnceValue(func() map[string]Workload {
 	// With half each, neither can take the room that the other needs to start.
 	interactive, batch := New("interactive"), New("batch")
 	interactive.MemoryShare, interactive.Priority, interactive.Concurrency, interactive.QueueLength = 0.5, 10, 16, 100
 	interactive.TimeLimit = 5 * time.Minute
 	batch.MemoryShare, batch.Priority, batch.Concurrency = 0.5, -10, 4
 	return map[string]Workload{settings.DefaultWorkload: New(settings.DefaultWorkload), interactive.Name: interactive, batch.Name: batch}
-}
+})
 
 // Apply puts the workload's limits in a statement's settings.
 func (w Workload) Apply(s *settings.Settings) {

@@ -146,6 +146,9 @@ const fileNameColumn = "input_file_name()"
 func (a analyzer) fileName(at ast.Node, node plan.Node) *expr.Expr {
 	switch n := node.(type) {
 	case *plan.Scan:
+		if n.Table.Keyed != nil {
+			return expr.Text("")
+		}
 		if last := len(n.Output) - 1; n.Table.Partitioning == 0 || n.Output[last].Name != fileNameColumn {
 			n.Output, n.Ordinals = append(slices.Clip(n.Output), a.newColumn(fileNameColumn, types.String)), append(n.Ordinals, len(n.Table.Columns))
 			n.Table = withFileNames(*n.Table)

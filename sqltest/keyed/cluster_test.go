@@ -12,7 +12,7 @@ func TestAFetchNeedsNoWorker(t *testing.T) {
 	c := connected(t, cluster)
 	c.run(createDocs, `INSERT INTO docs SELECT string(id), id, NULL FROM range(30000)`)
 	c.expect("30000 449985000", `SELECT count(*), sum(n) FROM docs JOIN range(40000) ON n = id`)
-	c.expect("18889", `SELECT count(*) FROM docs WHERE doc_id >= '2'  OR doc_id = '0'`)
+	c.expect("18889", `SELECT count(*) FROM docs WHERE doc_id >= '2' OR doc_id = '0'`)
 	for _, w := range cluster.Workers {
 		w.Stop()
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -97,6 +98,13 @@ func TestFetchesAgreeWithScans(t *testing.T) {
 	}
 }
 
+// processorTime is what all threads have used. It means something even on a busy machine.
+func processorTime(b *testing.B) int64 {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
 // BenchmarkMillionDocuments compares a fetch through SQL with the scan that it saves.
 func BenchmarkMillionDocuments(b *testing.B) {
 	const documents = 1_000_000
@@ -106,6 +114,7 @@ func BenchmarkMillionDocuments(b *testing.B) {
 		b.Run(way.name, func(b *testing.B) {
 			c.run("SET fetch_by_id=" + way.setting)
 			b.ReportAllocs()
+			before := processorTime(b)
 			for b.Loop() {
 				result, err := c.session.Query(b.Context(), fmt.Sprintf(`SELECT * FROM docs WHERE doc_id = 'doc-%d'`, rand.IntN(documents)))
 				check(b, err)
@@ -117,6 +126,7 @@ func BenchmarkMillionDocuments(b *testing.B) {
 					b.Fatalf("got %d rows, %v", rows, result.Err())
 				}
 			}
+			b.ReportMetric(float64(processorTime(b)-before)/float64(b.N), "cpu-ns/op")
 		})
 	}
 }

@@ -1,6 +1,8 @@
 package keyed
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +23,10 @@ func TestInsertUpdateDelete(t *testing.T) {
 		c.expect("0 2", `SELECT count(*), (SELECT count(*) FROM kept) FROM docs`)
 		c.run(`DROP TABLE kept`, `CREATE TABLE kept (_id INT) USING keyed`)
 		c.expect("", `SELECT * FROM kept`)
+		c.run(`CREATE TABLE alike LIKE docs`, `INSERT INTO alike VALUES ('a', 1, ''), ('a', 2, '')`, `ANALYZE TABLE alike COMPUTE STATISTICS`, `DESCRIBE EXTENDED alike`)
+		c.expect("2 0", `SELECT n, length(input_file_name()) FROM alike`)
+		definition := c.query(`SHOW CREATE TABLE alike`)
+		c.run(`DROP TABLE alike`, definition, `DELETE FROM alike`)
 	})
 }
 
@@ -46,10 +52,15 @@ func writeFile(c client, folder, name, contents string) string {
 
 func TestFieldsWithoutColumnsAreKept(t *testing.T) {
 	everywhere(t, func(c client, data string) {
+		var zipped bytes.Buffer
+		zipper := gzip.NewWriter(&zipped)
+		_, err := zipper.Write([]byte("\ufeff[\n{\"_id\": \"b\", \"extra\": 2},\n{\"_id\": \"c\"}\n]\n"))
+		check(c, err)
+		check(c, zipper.Close())
 		c.run(`CREATE TABLE t (_id STRING, n INT, owner STRUCT<name: STRING, city: STRING>) USING keyed`)
 		for _, path := range []string{
 			writeFile(c, data, "lines.json", `{"_id":"a","n":1,"extra":0.12345678901234567890123,"owner":{"name":"Ada","city":"Oslo","age":36}}`+"\n"),
-			writeFile(c, data, "array.json", "\ufeff[\n{\"_id\": \"b\", \"extra\": 2},\n{\"_id\": \"c\"}\n]\n"),
+			writeFile(c, data, "array.json.gz", zipped.String()),
 		} {
 			c.run(`LOAD DATA INPATH '` + path + `' INTO TABLE t`)
 		}

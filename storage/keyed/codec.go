@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers from_json and to_json
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/storage/text"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -111,25 +112,23 @@ func (d *Decoder) Decode(a *vector.Arena, documents *[]byte, n int) (*vector.Bat
 
 // one returns the row of a document, or says what is wrong with it.
 func (d *Decoder) one(a *vector.Arena, document []byte) (*vector.Vector, error) {
-	text := vector.New(a, types.String, 1)
-	vector.Values[vector.View](text)[0] = vector.NewView(a, document)
+	column := vector.New(a, types.String, 1)
+	vector.Values[vector.View](column)[0] = vector.NewView(a, document)
 	if document[0] != '{' {
-		return nil, fmt.Errorf("%s is no JSON object", excerpt(document))
-	} else if row, err := d.parse(a, []*vector.Vector{text}, 1); err == nil {
+		return nil, fmt.Errorf("%s is no JSON object", text.Excerpt(document))
+	} else if row, err := d.parse(a, []*vector.Vector{column}, 1); err == nil {
 		return row, nil
 	}
 	fits := func(fields ...types.Field) bool {
 		parse, err := compileParser(d.env, types.Struct(fields...))
 		if err == nil {
-			_, err = parse(a, []*vector.Vector{text}, 1)
+			_, err = parse(a, []*vector.Vector{column}, 1)
 		}
 		return err == nil
 	}
 	if at := slices.IndexFunc(d.row.Fields, func(f types.Field) bool { return !fits(f) }); at >= 0 && fits() {
 		field := d.row.Fields[at]
-		return nil, fmt.Errorf("the field `%s` is no %s in %s", field.Name, strings.ToUpper(field.Type.String()), excerpt(document))
+		return nil, fmt.Errorf("the field `%s` is no %s in %s", field.Name, strings.ToUpper(field.Type.String()), text.Excerpt(document))
 	}
-	return nil, fmt.Errorf("%s is nested too deeply", excerpt(document))
+	return nil, fmt.Errorf("%s is nested too deeply", text.Excerpt(document))
 }
-
-func excerpt(document []byte) string { return fmt.Sprintf("%.200s", document) }

@@ -12,6 +12,7 @@ import (
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/storage/source"
+	"github.com/spillway-sql/spillway/storage/text"
 	"github.com/spillway-sql/spillway/vector"
 )
 
@@ -29,12 +30,16 @@ func (w *Write) Load(ctx context.Context, env *expr.Env, file catalog.File) erro
 	if err != nil {
 		return err
 	}
-	stored, err := source.Open(file)
+	in, err := text.Open(file, w.table.Options)
 	if err != nil {
 		return err
 	}
-	defer stored.Close() //nolint:errcheck // nothing was written
-	contents := io.NewSectionReader(stored, 0, file.Size)
+	defer in.Close()
+	contents, err := in.Text()
+	if err != nil {
+		return source.Failed(file.Path, err)
+	}
+	defer contents.Close() //nolint:errcheck // nothing was written
 	a, documents := vector.NewArena(env.Budget), newSplitter(contents)
 	defer a.Release()
 	for mark := a.Mark(); ; a.Rewind(mark) {
@@ -47,7 +52,7 @@ func (w *Write) Load(ctx context.Context, env *expr.Env, file catalog.File) erro
 			key, err = decoder.keyOf(a, document)
 		}
 		if err != nil {
-			return source.Failed(fmt.Sprint(file.Path, ", line ", documents.line()), err)
+			return text.Malformed(file.Path, documents.line(), err)
 		}
 		if err := w.Put(ctx, key, document); err != nil {
 			return err
@@ -63,7 +68,7 @@ func (d *Decoder) keyOf(a *vector.Arena, document []byte) (string, error) {
 	}
 	id := d.table.Keyed.ID
 	if row.Children[id].IsNull(0) {
-		return "", fmt.Errorf("the id `%s` is missing from %s", d.row.Fields[id].Name, excerpt(document))
+		return "", fmt.Errorf("the id `%s` is missing from %s", d.row.Fields[id].Name, text.Excerpt(document))
 	}
 	return catalog.KeyOf(d.row.Fields[id].Type, row.Children[id].Value(0)), nil
 }

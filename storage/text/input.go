@@ -55,6 +55,12 @@ func Open(file catalog.File, options record.Options) (in *Input, err error) {
 // Close closes the file.
 func (in *Input) Close() { _ = in.contents.Close() } // nothing was written
 
+// Text returns all the text, with any byte order mark of UTF-8.
+func (in *Input) Text() (io.ReadCloser, error) {
+	text, _, err := in.decode()
+	return text, err
+}
+
 // Head is the beginning of a text.
 type Head struct {
 	// Text is cut at any byte, unless it is Whole. It starts at Offset, after any byte order mark.

@@ -34,7 +34,7 @@ func (a *Access) Find(database, name string) (*catalog.Definition, *catalog.Tabl
 // inspect returns an entry or nil, and calls see with a table's files as they were at one moment.
 func (a *Access) inspect(name string, see func(*entry, []file)) (*entry, error) {
 	for a.ctx.Err() == nil {
-		e, err := a.get(name)
+		e, err := a.peek(name)
 		if e == nil || e.View != nil || e.Keyed != nil {
 			return e, err
 		}

@@ -65,10 +65,11 @@ type Warehouse struct {
 	// DropDocuments removes those of a keyed table. Without it there are no such tables.
 	DropDocuments func(context.Context, *catalog.Table) error
 
-	store  catalog.Store
-	leases catalog.Leases
-	root   func() string
-	log    *slog.Logger
+	store   catalog.Store
+	decoded catalog.Memo[entry]
+	leases  catalog.Leases
+	root    func() string
+	log     *slog.Logger
 }
 
 // New returns the warehouse whose managed tables lie under root. If store is
@@ -146,9 +147,18 @@ func (a *Access) get(name string) (*entry, error) {
 	return entries.Get(t, name)
 }
 
+// peek is get for an entry that will not be changed.
+func (a *Access) peek(name string) (*entry, error) {
+	t, err := catalog.Begin(a.ctx, a.store)
+	if err != nil {
+		return nil, err
+	}
+	return a.decoded.Get(t, entries, name)
+}
+
 // moved reports whether e has changed since it was read.
 func (a *Access) moved(e *entry) (bool, error) {
-	now, err := a.get(e.FullName())
+	now, err := a.peek(e.FullName())
 	return err == nil && (now == nil || now.ID != e.ID || now.Revision != e.Revision), err
 }
 
