@@ -103,6 +103,16 @@ func TestOldFilesAfterAlter(t *testing.T) {
 	expect(t, session, "ALTER TABLE t ALTER COLUMN s TYPE STRUCT<x: INT>", "NOT_SUPPORTED_CHANGE_COLUMN")
 }
 
+func TestOldTextFilesAfterAlter(t *testing.T) {
+	session := openHome(t, t.TempDir(), 64<<20)
+	for _, format := range []string{"csv", "json"} {
+		execAll(t, session, "CREATE TABLE t (a INT, b INT) USING "+format+" OPTIONS (mode 'FAILFAST')", "INSERT INTO t VALUES (1, 2)",
+			"ALTER TABLE t ADD COLUMN c INT", "INSERT INTO t VALUES (3, 4, 5)", "ALTER TABLE t DROP COLUMN a", "ALTER TABLE t RENAME COLUMN b TO a")
+		expect(t, session, "SELECT * FROM t ORDER BY a", "2|NULL;4|5")
+		execAll(t, session, "DROP TABLE t")
+	}
+}
+
 func TestShowCreateTableDefinesItAgain(t *testing.T) {
 	session := openHome(t, t.TempDir(), 64<<20)
 	execAll(t, session, "CREATE TABLE t (`a b` STRUCT<`x y`: ARRAY<INT>> COMMENT 'it\\'s', v VARCHAR(4) DEFAULT 'x') PARTITIONED BY (k DATE)"+

@@ -240,9 +240,9 @@ func (a *Access) Alter(d *catalog.Definition, edit func(*catalog.Definition) err
 		if _, err := storage.FormatOf(e.Table(a.env.Settings.TimeZone)); err != nil {
 			return err
 		}
-		// Columns added at the end change nothing for old files.
+		// Other tools' files may well hold a column that is added at the end.
 		old, now := before.Stored(), e.Stored()
-		if len(now) >= len(old) && slices.EqualFunc(old, now[:len(old)], sameColumn) {
+		if (len(now) == len(old) || len(now) > len(old) && (e.Location != "" || e.Keyed != nil)) && slices.EqualFunc(old, now[:len(old)], sameColumn) {
 			return nil
 		}
 		return a.endEra(e, old)
