@@ -40,10 +40,11 @@ const (
 )
 
 const (
-	cacheBytes    = 6 << 20
+	// cacheBytes includes the memtables, for which Pebble makes room there.
+	cacheBytes    = 10 << 20
 	memtableBytes = 2 << 20
 	// heapBytes is what an open database is charged. Without cgo, its memtables leave garbage.
-	heapBytes = cacheBytes + 5*memtableBytes
+	heapBytes = cacheBytes + 3*memtableBytes
 	lockPoll  = 20 * time.Millisecond
 )
 
