@@ -43,7 +43,7 @@ func TestFileStoresShareAFolder(t *testing.T) {
 func TestFileStoreRefusesWhatItCannotRead(t *testing.T) {
 	for contents, want := range map[string]string{`{"Format":2}`: "version 2", `{"Format":1,"Ent`: "damaged"} {
 		store := NewFileStore(t.TempDir())
-		if err := os.WriteFile(store.path(), []byte(contents), 0o600); err != nil {
+		if err := os.WriteFile(store.path, []byte(contents), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if err := store.Commit(t.Context(), Commit{}); err == nil || !strings.Contains(err.Error(), want) {
