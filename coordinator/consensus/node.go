@@ -129,7 +129,7 @@ func (n *Node) start() error {
 	if err != nil {
 		return err
 	}
-	transport := raft.NewNetworkTransportWithLogger(n.tunnels, 3, networkTimeout, logger)
+	transport := newTransport(n.tunnels, logger)
 	if n.raft, err = raft.NewRaft(options, n.machines, entries, n.disk, snapshots, transport); err != nil {
 		return errors.Join(fmt.Errorf("reading the state in %s: %w", n.config.Folder, err), transport.Close())
 	}
