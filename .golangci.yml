@@ -14,6 +14,11 @@ linters:
     rules:
       - text: "SA1019: .*format.PlainDictionary" # old files have this encoding
         linters: [staticcheck]
+      - text: "SA1019: .*parquet-go.Writer" # the only writer that takes a schema made at run time
+        path: parquettest/
+        linters: [staticcheck]
+      - text: "SA1019: .*s2.Encode" # its successor comes only as the early version that Pebble pins
+        linters: [staticcheck]
 formatters:
   enable: [gofmt]
 issues:

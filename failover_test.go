@@ -3,6 +3,7 @@ package spillway_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -153,7 +154,7 @@ func TestPlainGRPCClientAtAFollower(t *testing.T) {
 	for ; status.Code(err) == codes.Unavailable; job, err = jobs.Submit(t.Context(), &rpc.SubmitRequest{Sql: "SELECT 1", RequestId: "a"}) {
 	}
 	watch := must(jobs.Watch(t.Context(), &rpc.JobRequest{Id: must(job, err)(t).Id}))(t)
-	for next, err := watch.Recv(); err != io.EOF; next, err = watch.Recv() {
+	for next, err := watch.Recv(); !errors.Is(err, io.EOF); next, err = watch.Recv() {
 		job = must(next, err)(t)
 	}
 	if job.State != rpc.JobState_JOB_STATE_SUCCEEDED || job.Rows != 1 {

@@ -85,7 +85,10 @@ func TestJobResultsInEveryEncoding(t *testing.T) {
 	if job.State != rpc.JobState_JOB_STATE_FAILED || job.StatementsDone != 3 || job.Statements != 5 || job.Rows != 2 || job.Failure.Place.Line != 2 {
 		t.Errorf("the job is %v", job)
 	}
-	for range cluster.Results(t.Context(), id, spillway.Typed) {
+	for _, err := range cluster.Results(t.Context(), id, spillway.Typed) {
+		if err != nil {
+			t.Error(err)
+		}
 		break
 	}
 }

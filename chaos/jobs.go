@@ -85,10 +85,10 @@ func (c *cluster) fetch(ctx context.Context, id string) (last answer, err error)
 func (c *cluster) checkJobs(ctx context.Context, acknowledged []job) error {
 	for _, j := range acknowledged {
 		if again, err := c.submit(ctx, j.request); err != nil || again != j.id {
-			return fmt.Errorf("job %s is %q when submitted again: %v", j.id, again, err)
+			return fmt.Errorf("job %s is %q when submitted again: %w", j.id, again, err)
 		}
 		if result, err := c.fetch(ctx, j.id); err != nil || !result.equals(j.result) {
-			return fmt.Errorf("job %s first gave %v, and now %v: %v", j.id, j.result, result, err)
+			return fmt.Errorf("job %s first gave %v, and now %v: %w", j.id, j.result, result, err)
 		}
 	}
 	return c.callJobs(ctx, func(ctx context.Context, jobs rpc.JobsClient) error {

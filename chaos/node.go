@@ -64,7 +64,7 @@ func (n *node) kill() error {
 	err := <-n.exited
 	n.process = nil
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
-		return fmt.Errorf("%s had stopped by itself: %v", n.name, err)
+		return fmt.Errorf("%s had stopped by itself: %w", n.name, err)
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func (n *node) stop(ctx context.Context) error {
 // dump ends the process with its goroutines' stacks in its log.
 func (n *node) dump() {
 	if n.process != nil && errors.Join(n.process.Signal(syscall.SIGQUIT), n.process.Signal(syscall.SIGCONT)) == nil {
-		<-n.exited
+		<-n.exited //nolint:errcheck // SIGQUIT is why it exits
 		n.process = nil
 	}
 }

@@ -52,12 +52,11 @@ func simulate(workers int) *simulation {
 	return sim
 }
 
-func (sim *simulation) join() *simulated {
+func (sim *simulation) join() {
 	sim.mu.Lock()
 	defer sim.mu.Unlock()
 	w := &simulated{sim: sim, address: fmt.Sprint("worker", len(sim.workers)), outputs: map[int32][][]int64{}}
 	sim.workers[w.address], w.remove = w, sim.Add(w)
-	return w
 }
 
 func (w *simulated) kill() {

@@ -14,8 +14,8 @@ import (
 
 const (
 	// heapMiB is what a process may have resident beyond its budget and its code.
-	heapMiB = 40
-	ampleMiB    = 4096
+	heapMiB  = 40
+	ampleMiB = 4096
 )
 
 // sized returns full if SPILLWAY_FULL_SIZE is set, and else the size that is quick.

@@ -158,7 +158,7 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 	}
 	pieces := parser.Split(job.Script)
 	var session *coordinator.Session
-	var err error = errAbandoned
+	err := errAbandoned
 	if state.Resumed <= rpc.LeaderLosses {
 		session, err = s.Coordinator.RestoreSession(&rpc.SessionState{Encoded: job.Progress.Session})
 	}

@@ -81,7 +81,7 @@ func (s *Server) routeStream(service any, stream grpc.ServerStream, call *grpc.S
 		if call.FullMethod == rpc.Sql_Execute_FullMethodName {
 			s.awaitWorkers()
 		}
-		return handle(service, boundStream{stream, ctx})
+		return handle(service, boundStream{stream, ctx, s.Node.View().Context})
 	}, func(ctx context.Context, leader *grpc.ClientConn) error {
 		if call.IsClientStream {
 			return status.Error(codes.Unavailable, "this call must go to the leader itself")
@@ -98,7 +98,17 @@ func (s *Server) awaitWorkers() {
 
 type boundStream struct {
 	grpc.ServerStream
-	ctx context.Context
+	ctx  context.Context
+	term context.Context
+}
+
+// SendMsg sends nothing once the term is over: the workers leave with it, and
+// the failures which that causes are not the client's to hear.
+func (b boundStream) SendMsg(message any) error {
+	if b.term.Err() != nil {
+		return rpc.ErrLeaderChanged
+	}
+	return b.ServerStream.SendMsg(message)
 }
 
 func (s boundStream) Context() context.Context { return s.ctx }

@@ -124,7 +124,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	reflection.Register(server)
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return rpc.Serve(ctx, server, listener) })
+	// The node stops first, so that its term is over before any worker is cut off.
+	group.Go(func() error { return rpc.Serve(s.Node.Lifetime(), server, listener) })
 	group.Go(func() error {
 		s.Jobs.Run()
 		return nil

@@ -39,7 +39,7 @@ func (w *Write) Load(ctx context.Context, env *expr.Env, file catalog.File) erro
 	if err != nil {
 		return source.Failed(file.Path, err)
 	}
-	defer contents.Close() //nolint:errcheck // nothing was written
+	defer contents.Close()
 	a, documents := vector.NewArena(env.Budget), newSplitter(contents)
 	defer a.Release()
 	for mark := a.Mark(); ; a.Rewind(mark) {

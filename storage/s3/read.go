@@ -59,7 +59,7 @@ func (o *Object) ReadAt(p []byte, offset int64) (n int, err error) {
 		size := int(min(aheadBytes, o.file.Size-ahead.offset))
 		ahead.data = slices.Grow(ahead.data[:0], size)[:size]
 		body := o.Stream(offset+int64(n), ahead.offset+int64(size))
-		defer body.Close() //nolint:errcheck // nothing was written
+		defer body.Close()
 		if _, err = io.ReadFull(body, p[n:]); err == nil {
 			_, err = io.ReadFull(body, ahead.data)
 		}

@@ -69,7 +69,7 @@ func (b *buffer) fill() error {
 		n += more
 	}
 	clear(b.block[n : n+Padding])
-	if b.data, b.final = b.block[:n], b.err == io.EOF; b.final {
+	if b.data, b.final = b.block[:n], errors.Is(b.err, io.EOF); b.final {
 		return nil
 	}
 	if errors.Is(b.err, io.ErrUnexpectedEOF) {

@@ -75,7 +75,7 @@ func (in *Input) Head() (Head, error) {
 	if err != nil {
 		return Head{}, source.Failed(in.Path, err)
 	}
-	defer text.Close() //nolint:errcheck // nothing was written
+	defer text.Close()
 	in.streamed = streamed
 	b := buffer{from: heap{}, size: headBytes}
 	if !streamed {

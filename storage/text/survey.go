@@ -152,7 +152,7 @@ func (s *Survey[F]) stretch(from, stop int64, guess bool) (found stretch[F]) {
 	if found.failure = err; err != nil {
 		return found
 	}
-	defer text.Close() //nolint:errcheck // nothing was written
+	defer text.Close()
 	w.reset(text, from, 0, s.Head.lineBreak())
 	if found.failure = w.fill(); found.failure != nil || guess && !w.guess(s.New()) {
 		return found
