@@ -88,7 +88,7 @@ func Open(config Config) (*Engine, error) {
 	w.ReadDocumentsFrom(documents)
 	c, err := coordinator.New(coordinator.Config{
 		Keyed: &coordinator.Keyed{Store: documents, Log: keyed.Alone{Store: documents}, Fetcher: w},
-		Data:  config.Data, AnyPath: true, Budget: w.Budget(), Log: config.Log,
+		Data:  config.Data, AnyPath: true, Budget: w.Budget(), Threads: config.Threads, Log: config.Log,
 		Catalog: entries, Warehouse: filepath.Join(config.Home, "warehouse"),
 	})
 	if err != nil {

@@ -38,6 +38,8 @@ type Config struct {
 	Credentials *rpc.Credentials
 	// Keyed may be nil, and then keyed tables are refused.
 	Keyed *Keyed
+	// Threads is how many threads a statement may use to learn what its files hold; by default, one a core.
+	Threads int
 	// Budget pays for planning. If it is nil, the coordinator has one of its own.
 	Budget *memory.Budget
 	Log    *slog.Logger
@@ -53,6 +55,7 @@ type Coordinator struct {
 	keyed     *Keyed
 	budget    *memory.Budget
 	log       *slog.Logger
+	threads   int
 
 	// System holds the tables of the schema system. Add to it before the first statement.
 	System      system.Schema
@@ -70,6 +73,7 @@ func New(config Config) (*Coordinator, error) {
 	}
 	c := &Coordinator{
 		Scheduler: scheduler.New(), tables: storage.NewConfinedDirectory(config.Data, config.Roots...), log: cmp.Or(config.Log, slog.Default()),
+		threads: config.Threads,
 	}
 	if c.entries = config.Catalog; c.entries == nil {
 		c.entries = new(catalog.MemoryStore)

@@ -59,6 +59,7 @@ func (s *statement) plan(ctx context.Context, w work, encoding Encoding) (p plan
 	if p.report, err = optimizer.Optimize(p.query, &env, keyed.Statistics{Statistics: storage.NewStatistics(env.Budget), View: s.documents}); err != nil {
 		return p, err
 	}
+	s.reviewFiles(p.query.Root)
 	if err := s.placeDocuments(ctx, &p); err != nil {
 		return p, err
 	}

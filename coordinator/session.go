@@ -101,6 +101,9 @@ func (s *Session) Execute(ctx context.Context, request Request, sink Sink) (err 
 	run.tracked = tracked
 	defer run.openTables(ctx)()
 	defer run.releaseDocuments()
+	noticing := &noticingSink{Sink: sink, files: run.files}
+	sink = noticing
+	defer func() { err = noticing.annotate(err) }()
 	parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ func (s *statement) openTables(ctx context.Context) (closeTables func()) {
 	c, env := s.session.coordinator, *s.env
 	// The statement's own budget is closed once its query is planned.
 	env.Budget = c.budget.Child("tables", 0)
-	s.files = c.tables.In(&env)
+	s.files = c.tables.In(ctx, &env, c.threads)
 	s.tables = c.warehouse.Open(ctx, &env, s.files)
 	s.scope.Catalog, s.scope.Databases = s.files, s.tables
 	return func() {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -23,7 +24,10 @@ type Directory struct {
 	confined bool
 	allowed  []string
 	// env, if not nil, is the statement's, by which text becomes values.
-	env *expr.Env
+	env  *expr.Env
+	pace source.Pace
+	// notices, if not nil, are the statement's.
+	notices *notices
 }
 
 // NewDirectory returns the resolver for dataDir, which has no named tables if that is empty.
@@ -113,10 +117,13 @@ func (d *Directory) Path(format, path string) (*catalog.Table, error) {
 
 func detecting() map[string]string { return map[string]string{source.DetectOption: "true"} }
 
-// In returns d for one statement.
-func (d *Directory) In(env *expr.Env) *Directory {
+// In returns d for one statement, which reads files on at most so many threads, or on all cores for 0.
+func (d *Directory) In(ctx context.Context, env *expr.Env, threads int) *Directory {
 	bound := *d
-	bound.env = env
+	bound.env, bound.pace, bound.notices = env, source.Pace{Context: ctx}, &notices{}
+	if threads > 0 {
+		bound.pace.Threads = make(chan struct{}, threads)
+	}
 	return &bound
 }
 
@@ -224,7 +231,7 @@ func (d *Directory) load(table *catalog.Table, roots []string) (*catalog.Table, 
 	if err != nil {
 		return nil, err
 	}
-	if err := inferColumns(table, keys != nil); err != nil {
+	if err := d.inferColumns(table, keys != nil); err != nil {
 		return nil, err
 	}
 	// A folder's name overrules a column of the same name.

@@ -15,17 +15,17 @@ import (
 const maxDescribers = 8
 
 // describeAll returns the metadata of each file of a table, or why it has none.
-func describeAll(table *catalog.Table) ([]source.File, []error) {
+func describeAll(table *catalog.Table, pace source.Pace) ([]source.File, []error) {
 	files, failures := make([]source.File, len(table.Files)), make([]error, len(table.Files))
 	if len(files) == 1 {
-		files[0], failures[0] = describe(table, 0)
+		files[0], failures[0] = describe(table, 0, pace)
 		return files, failures
 	}
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxDescribers))
 	for i := range files {
 		group.Go(func() error {
-			files[i], failures[i] = describe(table, i)
+			files[i], failures[i] = describe(table, i, pace)
 			return nil
 		})
 	}
@@ -35,12 +35,17 @@ func describeAll(table *catalog.Table) ([]source.File, []error) {
 
 // inferColumns gives a table the columns of its files. In a partitioned
 // table, a file that cannot be read fails a query only if its partition is read.
-func inferColumns(table *catalog.Table, partitioned bool) error {
-	format, err := FormatOf(table)
+func (d *Directory) inferColumns(table *catalog.Table, partitioned bool) error {
+	declaration := declarationOf(table, 0)
+	declaration.Pace = d.pace
+	format, err := configure(table, declaration)
 	if err != nil {
 		return err
 	}
-	files, failures := describeAll(table)
+	files, failures := describeAll(table, d.pace)
+	if err := d.pace.Err(); err != nil {
+		return err
+	}
 	unreadable := cmp.Or(failures...)
 	if unreadable != nil && !partitioned {
 		return unreadable
@@ -57,14 +62,17 @@ func inferColumns(table *catalog.Table, partitioned bool) error {
 		}
 	}
 	if inferrer, ok := format.(source.Inferrer); ok {
-		if table.Columns, err = inferrer.Infer(surveyed); err != nil {
+		var notices []string
+		if table.Columns, notices, err = inferrer.Infer(surveyed); err != nil {
 			return err
 		} else if len(table.Columns) == 0 && unreadable == nil {
 			return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "There are no columns in %s: it is empty.", table.Name)
 		}
 		for k, i := range positions {
 			table.Files[i].Notes = surveyed[k].Notes()
+			d.notices.add(surveyed[k].Notices())
 		}
+		d.notices.add(notices)
 	}
 	if table.Columns == nil {
 		return unreadable

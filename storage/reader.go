@@ -73,7 +73,7 @@ func Parts(table *catalog.Table, columns []int) ([]Part, error) {
 		wanted[i] = table.Columns[column].Type
 	}
 	var parts []Part
-	files, failures := describeAll(table)
+	files, failures := describeAll(table, source.Pace{})
 	for i, file := range files {
 		if failures[i] != nil {
 			return nil, failures[i]

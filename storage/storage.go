@@ -58,8 +58,9 @@ func detailOf(table *catalog.Table, i int) catalog.Detail {
 }
 
 // describe returns the metadata of table.Files[i].
-func describe(table *catalog.Table, i int) (source.File, error) {
+func describe(table *catalog.Table, i int, pace source.Pace) (source.File, error) {
 	declaration := declarationOf(table, detailOf(table, i).Layout)
+	declaration.Pace = pace
 	type fileKey struct {
 		format      string
 		declaration xxh3.Uint128

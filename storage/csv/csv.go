@@ -3,6 +3,9 @@
 //	marks   the places of punctuation, 64 bytes at a time
 //	split   rows and fields
 //	detect  the separator and the header, from the head of a file
+//	layout  rows that are no data: group names, units, a total
+//	numbers thousands separators
+//	survey  the passes over a file, and what the user is told of them
 //	infer   the types of columns, from all their values
 package csv
 
@@ -70,7 +73,7 @@ func (f Format) width(columns []types.Field) (width, corrupt int) {
 func (f Format) NewReader(budget *memory.Budget) source.Reader {
 	return f.Table.NewReader(budget, func(file *text.File, _ []int) text.Decoder {
 		width, corrupt := f.width(file.Fields)
-		return &decoder{splitter: newSplitter(f.Options.With(file.Found), width), Table: &f.Table, corrupt: corrupt}
+		return &decoder{splitter: newSplitter(f.Options.With(file.Found), width), Table: &f.Table, corrupt: corrupt, thousands: file.Found[thousandsOption]}
 	})
 }
 
@@ -78,8 +81,9 @@ func (f Format) NewReader(budget *memory.Budget) source.Reader {
 type decoder struct {
 	*splitter
 	*text.Table
-	corrupt int
-	scratch []byte
+	corrupt   int
+	thousands string
+	scratch   []byte
 }
 
 // Slot implements text.Decoder.
@@ -91,7 +95,17 @@ func (d *decoder) Slot(column int) int {
 }
 
 // Tidy implements text.Decoder.
-func (d *decoder) Tidy(data []byte, cells []text.Cell) { d.tidy(data, cells, 1) }
+func (d *decoder) Tidy(data []byte, cells []text.Cell) {
+	if d.tidy(data, cells, 1); d.thousands != "." {
+		return
+	}
+	// 12.000 must not pass for a plain fraction.
+	for i, c := range cells {
+		if c.Start < c.End && isGrouped(text.String(data[c.Start:c.End]), ".") {
+			cells[i].Start |= text.Odd
+		}
+	}
+}
 
 // Show implements text.Decoder.
 func (d *decoder) Show(data []byte, c text.Cell) string { return d.value(data, c, &d.scratch) }
@@ -104,7 +118,10 @@ func (d *decoder) Set(a *vector.Arena, v *vector.Vector, i int, data []byte, c t
 		return value == d.Null && (!d.Detect || d.width == 1) || record.SetText(a, v, i, value, d.Times)
 	}
 	if d.Detect {
-		if value = strings.TrimSpace(value); v.Type.IsFloating() && d.Separator != "," {
+		if value = strings.TrimSpace(value); v.Type.IsNumeric() {
+			value = ungroup(value, d.thousands)
+		}
+		if v.Type.IsFloating() && hasDecimalComma(d.Separator, d.thousands) {
 			value = strings.Replace(value, ",", ".", 1)
 		}
 	}

@@ -80,6 +80,8 @@ type opening struct {
 	firstRow         []string
 	header, doubtful bool
 	warnings         []warning
+	// line is that of firstRow.
+	line int64
 }
 
 type warning struct {
@@ -103,27 +105,38 @@ func (f Format) open(path string, head text.Head) (o opening, err error) {
 		limit = sampleRows
 	}
 	s := takeSample(head, o.skip, f.Options.With(o.found), limit)
+	if f.Detect && !f.Stored {
+		o.found[skipEmptyOption] = "true"
+	}
 	if o.header = f.Options.Flag("header", false); len(s.rows) == 0 {
 		if rest := bytes.TrimSpace(head.Text[s.starts[0]:]); len(rest) > 0 && (o.header || f.Columns == nil) {
 			return o, text.Malformed(path, head.Line(s.starts[0]), errors.New("the first row does not end within 1 MiB, or a quote in it is not closed"))
 		}
 		return o, nil
 	}
-	top := 0
+	top, headerRows := 0, 1
 	if guess {
 		for top < min(maxTitles, len(s.rows)-1) && isTitle(s.rows[top], s.width) {
 			top++
 		}
-		if o.header, o.doubtful = f.hasHeader(s.rows[top:]); top > 0 && !o.header {
+		o.header, o.doubtful = f.hasHeader(s.rows[top:])
+		if f.hasUnits(s.rows[top:]) {
+			o.header, o.doubtful, headerRows = true, false, 2
+			o.warnings = append(o.warnings, warning{head.Line(s.starts[top+1]), "this row is taken as the units of the columns, and left out; " + asData})
+		} else if !o.header && f.hasGroupNames(s.rows[top:]) {
+			o.header, o.doubtful, top = true, false, top+1
+		}
+		if top > 0 && !o.header {
 			top = 0
 			o.header, o.doubtful = f.hasHeader(s.rows)
 		} else if top > 0 {
-			o.warnings = append(o.warnings, warning{head.Line(s.starts[top]), "this is taken as the header, and the lines above it as a title"})
+			o.warnings = append(o.warnings, warning{head.Line(s.starts[top]), "this is taken as the header, and the lines above it as a title or as names of groups of columns; " + asData})
 		}
 	}
 	if o.firstRow, o.skip = s.rows[top], s.starts[top]; o.header {
-		o.skip = s.starts[top+1]
+		o.skip = s.starts[top+headerRows]
 	}
+	o.line = head.Line(s.starts[top])
 	if len(o.firstRow) > maxColumns {
 		return o, text.Malformed(path, head.Line(s.starts[top]), fmt.Errorf("the row has more than %d fields", maxColumns))
 	}

@@ -1,11 +1,8 @@
 package csv
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +31,8 @@ const (
 	timestamp
 	boolean
 	anyText
+	// contrary is a number whose decimal mark is the file's thousands separator.
+	contrary
 
 	integers = smallInteger | largeInteger | hugeInteger
 )
@@ -64,6 +63,8 @@ type classifier struct {
 	times *record.Times
 	// detect keeps codes as text, and looks past spaces.
 	detect, decimalComma bool
+	// thousands is a comma or a point that is known to separate thousands, or "".
+	thousands string
 }
 
 // phoneDigits is how many digits after a plus sign make a telephone number.
@@ -71,7 +72,7 @@ const phoneDigits = 8
 
 func (k classifier) of(s string) class {
 	if k.detect {
-		s = strings.TrimSpace(s)
+		s = ungroup(strings.TrimSpace(s), k.thousands)
 	}
 	if s == "" {
 		return 0
@@ -102,8 +103,10 @@ func (k classifier) of(s string) class {
 			return largeInteger
 		}
 		return smallInteger
+	case k.thousands != "" && len(rest) > 1 && rest[0] == k.thousands[0] && strings.Trim(rest[1:], "0123456789") == "":
+		return anyText | contrary
 	case k.decimalComma && digits > 0 && len(rest) > 1 && rest[0] == ',' && strings.Trim(rest[1:], "0123456789") == "":
-		if len(rest) == len(",000") && digits <= 3 && unsigned[0] != '0' {
+		if len(rest) == len(",000") && digits <= 3 && unsigned[0] != '0' && k.thousands == "" {
 			return commaUnclear
 		}
 		return commaFraction
@@ -123,7 +126,7 @@ func (k classifier) of(s string) class {
 type surveyor struct {
 	*splitter
 	classifier
-	findings
+	found   findings
 	header  []string
 	scratch []byte
 }
@@ -131,51 +134,94 @@ type surveyor struct {
 // findings is what a survey learns.
 type findings struct {
 	classes []class
-	// strays holds, for each column, the first value that is text though it is no code.
-	strays []string
-	// emptyRows counts the rows in which every field is empty.
-	emptyRows int
+	// strays holds, for each column, the first value that is text though it is no code,
+	// and points the first fraction, if its point may also separate thousands.
+	strays, points []sighting
+	// skipped counts the rows of only separators, of which the first is on skippedLine.
+	skipped     int
+	skippedLine int64
+	// total is the last row if that is labelled as a total. hasRows says that there is a last row.
+	total   *totalRow
+	hasRows bool
+}
+
+// sighting is a value and its line.
+type sighting struct {
+	value string
+	line  int64
+}
+
+func newFindings(classes []class) findings {
+	return findings{classes: slices.Clone(classes), strays: make([]sighting, len(classes)), points: make([]sighting, len(classes))}
+}
+
+// add takes in the findings of the next part, which starts on the given line.
+func (f *findings) add(more findings, line int64) {
+	keepFirst := func(known *sighting, next sighting) {
+		if known.value == "" {
+			*known = sighting{next.value, line + next.line}
+		}
+	}
+	for k, c := range more.classes {
+		f.classes[k] |= c
+		keepFirst(&f.strays[k], more.strays[k])
+		keepFirst(&f.points[k], more.points[k])
+	}
+	if f.skipped == 0 {
+		f.skippedLine = line + more.skippedLine
+	}
+	if f.skipped += more.skipped; more.hasRows {
+		if f.total = more.total; f.total != nil {
+			f.total.Line += line
+		}
+	}
 }
 
 // valuesAfterText is how many more values of a column are looked at once it is text, to see if that is a surprise.
 const valuesAfterText = 4
 
-// groupedNumber matches numbers with thousands separators.
-var groupedNumber = regexp.MustCompile(`^-?\d{1,3}([,.'\x{a0}\x{202f}]\d{3})+([.,]\d+)?$`)
-
 // Findings implements text.Surveyor.
-func (s *surveyor) Findings() findings { return s.findings }
+func (s *surveyor) Findings() findings { return s.found }
 
 // Observe implements text.Surveyor.
-func (s *surveyor) Observe(data []byte, rows *text.Rows) *text.Fault {
+func (s *surveyor) Observe(data []byte, rows *text.Rows, locate func(int) text.Place) *text.Fault {
 	cells := rows.Cells[:len(rows.Records)*s.width]
-	for _, row := range rows.Records {
-		if s.width > 1 && int(row.End-row.Start) == (s.width-1)*len(s.Separator) && len(rows.Faults) == 0 {
-			s.emptyRows++
+	if s.found.skipped == 0 && s.emptyRows > 0 {
+		s.found.skippedLine = locate(s.firstEmpty).Line
+	}
+	if s.found.skipped = s.emptyRows; s.detect && len(cells) > 0 {
+		if s.found.hasRows, s.found.total = true, s.asTotal(data, cells[len(cells)-s.width:]); s.found.total != nil {
+			s.found.total.Place = locate(int(rows.Records[len(rows.Records)-1].Start))
 		}
 	}
 	patterns := s.times.HasPattern(types.KindDate) || s.times.HasPattern(types.KindTimestamp)
-	for k := 0; k < len(s.classes) && len(cells) > 0; k++ {
-		if s.classes[k]&anyText != 0 {
+	for k := 0; k < len(s.found.classes) && len(cells) > 0; k++ {
+		if s.found.classes[k]&anyText != 0 {
 			continue
 		}
 		s.tidy(data, cells[k:], s.width)
 		for i, left := k, valuesAfterText; i < len(cells) && left >= 0; i += s.width {
 			if !patterns {
-				if i = skipKnown(data, cells, i, s.width, s.classes[k]); i >= len(cells) {
+				if i = skipKnown(data, cells, i, s.width, s.found.classes[k]); i >= len(cells) {
 					break
 				}
 			}
 			value := s.value(data, cells[i], &s.scratch)
 			kind := s.of(value)
-			if kind == anyText && s.classes[k]&^anyText != 0 && s.isHeader(data, cells[i-k:]) {
+			if kind == anyText && s.found.classes[k]&^anyText != 0 && s.isHeader(data, cells[i-k:]) {
 				return &text.Fault{At: int(rows.Records[i/s.width].Start), Cause: errors.New("the header is repeated; remove it, or keep each table in a file of its own")}
 			}
-			if s.classes[k] |= kind; s.classes[k]&anyText != 0 {
+			sight := func() sighting {
+				return sighting{strings.Clone(value[:min(len(value), 64)]), locate(int(rows.Records[i/s.width].Start)).Line}
+			}
+			if kind == fraction && s.found.classes[k]&fraction == 0 && isGrouped(value, ".") {
+				s.found.points[k] = sight()
+			}
+			if s.found.classes[k] |= kind; s.found.classes[k]&anyText != 0 {
 				left--
 			}
-			if kind&(anyText|commaUnclear) != 0 && s.strays[k] == "" && strings.Trim(value, "+0123456789") != "" {
-				s.strays[k] = strings.Clone(value[:min(len(value), 64)])
+			if kind&(anyText|commaUnclear) != 0 && s.found.strays[k].value == "" && strings.Trim(value, "+0123456789") != "" {
+				s.found.strays[k] = sight()
 			}
 		}
 	}
@@ -233,69 +279,16 @@ func skipKnown(data []byte, cells []text.Cell, i, stride int, known class) int {
 	return i
 }
 
-// surveyed is a file with what Infer needs.
-type surveyed struct {
-	*text.File
-	opening
-	findings
-}
-
-func (f Format) survey(in *text.Input, head text.Head, file *text.File) (source.File, error) {
-	o, err := f.open(in.Path, head)
-	if err != nil {
-		return nil, err
-	}
-	s := &surveyed{File: file, opening: o}
-	if err = f.pass(in, head, s); err != nil && f.Detect && !f.Options.Has("escape") && strings.Contains(err.Error(), "quote") {
-		// Spark writes a quote inside quotes after a backslash, and others double it.
-		if s.found["escape"] = `\`; f.pass(in, head, s) == nil {
-			return s, nil
-		}
-	}
-	return s, err
-}
-
-func (f Format) pass(in *text.Input, head text.Head, s *surveyed) (err error) {
-	options := f.Options.With(s.found)
-	width, _ := f.width(f.Columns)
-	if s.Found = s.found; s.Inferred {
-		s.Names, width = s.names(), len(s.firstRow)
-		if s.classes = make([]class, width); !options.Flag("inferSchema", false) {
-			s.classes = slices.Repeat([]class{anyText}, width)
-		}
-	}
-	initial := slices.Clone(s.classes)
-	s.strays, s.emptyRows = make([]string, len(initial)), 0
-	survey := text.Survey[findings]{Input: in, Head: head, Skip: s.skip, Mode: f.Mode, PartBytes: f.PartBytes, New: func() text.Surveyor[findings] {
-		next := &surveyor{splitter: newSplitter(options, width), findings: findings{classes: slices.Clone(initial), strays: make([]string, len(initial))}}
-		if next.classifier = (classifier{f.Times, f.Detect, f.Detect && next.Separator != ","}); s.header {
-			next.header = s.firstRow
-		}
-		return next
-	}}
-	s.Layout, err = survey.Run(func(more findings) error {
-		s.emptyRows += more.emptyRows
-		for k, c := range more.classes {
-			s.classes[k], s.strays[k] = s.classes[k]|c, cmp.Or(s.strays[k], more.strays[k])
-		}
-		return nil
-	})
-	return err
-}
-
 // Infer implements source.Inferrer.
-func (f Format) Infer(files []source.Surveyed) ([]types.Field, error) {
+func (f Format) Infer(files []source.Surveyed) ([]types.Field, []string, error) {
 	if err := f.agreeOnHeader(files); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var columns []types.Field
 	var classes []class
 	positions := map[string]int{}
 	for _, file := range files {
 		s := file.(*surveyed)
-		if f.Detect {
-			s.warn()
-		}
 		for k, name := range s.Names {
 			if f.Detect && s.header && k > 0 && k == len(s.Names)-1 && s.firstRow[k] == "" && s.classes[k] == 0 {
 				continue // every line ends in a separator
@@ -311,7 +304,12 @@ func (f Format) Infer(files []source.Surveyed) ([]types.Field, error) {
 	for i, c := range classes {
 		columns[i].Type = c.typ()
 	}
-	return columns, nil
+	var notices []string
+	decimalCommas := slices.ContainsFunc(classes, func(c class) bool { return c&commaFraction != 0 })
+	for i := 0; f.Detect && i < len(files); i++ {
+		notices = append(notices, files[i].(*surveyed).typeNotices(decimalCommas)...)
+	}
+	return columns, notices, nil
 }
 
 // agreeOnHeader gives a header to each file whose first row has a name from another's, and refuses any mix that is left.
@@ -341,26 +339,4 @@ func (f Format) agreeOnHeader(files []source.Surveyed) error {
 		files[i] = again.(*surveyed)
 	}
 	return nil
-}
-
-// warn says where the file may mean something other than what is read.
-func (s *surveyed) warn() {
-	say := func(line int64, format string, args ...any) {
-		text.Warn("CSV_LAYOUT", s.Version.Path, line, fmt.Sprintf(format, args...))
-	}
-	for _, w := range s.warnings {
-		say(w.line, "%s", w.what)
-	}
-	if s.doubtful {
-		say(1, "the first row may be a header, but is read as data in columns _c0, _c1, …; the option header says which it is")
-		return
-	}
-	if s.emptyRows > 0 {
-		say(0, "rows with only separators are read as NULLs (%d of them)", s.emptyRows)
-	}
-	for k, stray := range s.strays {
-		if c := s.classes[k]; stray != "" && c.typ().Kind == types.KindString && (c&^anyText != 0 || groupedNumber.MatchString(stray)) {
-			say(0, "the column `%s` is read as text because of %s", s.Names[k], text.Excerpt(stray))
-		}
-	}
 }

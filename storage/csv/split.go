@@ -24,6 +24,9 @@ type splitter struct {
 	// quote is a line break if there is none, and so is comment.
 	quote, escape, comment byte
 	marks                  marks
+	// skipsEmpty makes a row of only separators a blank line. emptyRows counts those, and firstEmpty is where the first was.
+	skipsEmpty            bool
+	emptyRows, firstEmpty int
 	// fields, if not nil, gets the number of fields of each row.
 	fields []int
 }
@@ -33,6 +36,7 @@ func newSplitter(options record.Options, width int) *splitter {
 	if s.quote, s.escape = s.Quote[0], s.Escape[0]; s.quote == 0 {
 		s.quote = '\n'
 	}
+	s.skipsEmpty = options.Flag(skipEmptyOption, false) && len(s.Separator) == 1
 	return s
 }
 
@@ -53,6 +57,7 @@ func (s *splitter) Candidate(data []byte, from int) int {
 
 // skipBlank passes blank lines and comments. It is not sure if what it stops at may yet prove to be one.
 func (s *splitter) skipBlank(data []byte, at int, final bool) (_ int, sure bool) {
+	separated := false
 	for end := at; end < len(data); end++ {
 		c := data[end]
 		if end == at && c == s.comment && c != '\n' {
@@ -61,18 +66,33 @@ func (s *splitter) skipBlank(data []byte, at int, final bool) (_ int, sure bool)
 				break
 			}
 			end += length
+		} else if c == s.Separator[0] && s.skipsEmpty {
+			separated = true
+			continue
 		} else if !isBreak(c) {
 			if c != ' ' && c != '\t' || c == s.Separator[0] || s.width == 1 {
 				return at, true
 			}
 			continue
 		}
-		at = end + 1
+		if separated {
+			s.countEmpty(at)
+		}
+		at, separated = end+1, false
 	}
 	if final {
+		if separated {
+			s.countEmpty(at)
+		}
 		return len(data), false
 	}
 	return at, false
+}
+
+func (s *splitter) countEmpty(at int) {
+	if s.emptyRows++; s.emptyRows == 1 {
+		s.firstEmpty = at
+	}
 }
 
 // Split implements text.Splitter.
@@ -142,7 +162,7 @@ func (s *splitter) Split(data []byte, stop int, final bool, rows *text.Rows) (in
 				surplus, flaw = false, nil
 			}
 			rows.Records = append(rows.Records, text.Cell{Start: uint32(first), End: uint32(end)})
-			if first, sure = end+1, true; first >= len(data) || data[first] <= ' ' || data[first] == s.comment {
+			if first, sure = end+1, true; first >= len(data) || data[first] <= ' ' || data[first] == s.comment || s.skipsEmpty && data[first] == separator {
 				first, sure = s.skipBlank(data, end, final)
 			}
 			if !sure || first >= stop || len(rows.Records) == rows.Limit {

@@ -55,7 +55,7 @@ func (s *splitter) Findings() findings {
 }
 
 // Observe implements text.Surveyor. Split has seen the types already.
-func (s *splitter) Observe([]byte, *text.Rows) *text.Fault {
+func (s *splitter) Observe([]byte, *text.Rows, func(int) text.Place) *text.Fault {
 	if s.infers && len(s.members)+s.parser.Fields > maxFields {
 		return &text.Fault{Cause: errManyFields}
 	}
@@ -71,7 +71,7 @@ func (f Format) Describe(version catalog.File) (source.File, error) {
 			s.infers = file.Inferred
 			return s
 		}}
-		file.Layout, err = survey.Run(func(more findings) error {
+		file.Layout, err = survey.Run(func(more findings, _ int64) error {
 			if all.open += more.open; file.Inferred {
 				all.row = document.MergeStructs(all.row, more.row)
 			}
@@ -83,7 +83,7 @@ func (f Format) Describe(version catalog.File) (source.File, error) {
 		if err == nil && all.open != 0 {
 			err = source.Failed(in.Path, errors.New("the brackets around its rows do not match; it may be cut short"))
 		}
-		if file.Inferred {
+		if file.Remarks = survey.Notices; file.Inferred {
 			file.Fields = all.row.Fields
 		}
 		return file, err
@@ -91,13 +91,13 @@ func (f Format) Describe(version catalog.File) (source.File, error) {
 }
 
 // Infer implements source.Inferrer.
-func (Format) Infer(files []source.Surveyed) ([]types.Field, error) {
+func (Format) Infer(files []source.Surveyed) ([]types.Field, []string, error) {
 	row := types.Struct()
 	for _, file := range files {
 		row = document.MergeStructs(row, types.Struct(file.Columns()...))
 	}
 	row, _ = document.WithoutEmptyStructs(row)
-	return nullsAsStrings(row).Fields, nil
+	return nullsAsStrings(row).Fields, nil, nil
 }
 
 func nullsAsStrings(t types.Type) types.Type {

@@ -46,6 +46,8 @@ type Declaration struct {
 	Stored bool
 	// TimeZone is the session's, for formats that hold timestamps as text.
 	TimeZone string
+	// Pace is that of the statement, and changes nothing in what Describe returns.
+	Pace Pace
 }
 
 // Writer makes one file. It is for one goroutine.

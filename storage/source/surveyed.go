@@ -1,6 +1,8 @@
 package source
 
 import (
+	"context"
+
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -13,12 +15,31 @@ type Surveyed interface {
 	File
 	// Notes returns what lets Describe skip that reading, given back as catalog.File.Notes.
 	Notes() string
+	// Notices returns what the user should hear of that reading, such as that rows are left out.
+	Notices() []string
 	// As returns the file as a table with the given columns reads it.
 	As(columns []types.Field) File
 }
 
 // Inferrer is a Format whose files are Surveyed.
 type Inferrer interface {
-	// Infer returns columns that hold all values of the files. It may replace files with better descriptions.
-	Infer(files []Surveyed) ([]types.Field, error)
+	// Infer returns columns that hold all values of the files, and what the user should hear of their types.
+	// It may replace files with better descriptions.
+	Infer(files []Surveyed) (columns []types.Field, notices []string, err error)
+}
+
+// Pace restrains the reading of Surveyed files. The zero Pace does not.
+type Pace struct {
+	// Context ends the reading.
+	Context context.Context
+	// Threads holds a place for each goroutine that reads.
+	Threads chan struct{}
+}
+
+// Err returns why the reading must end, or nil.
+func (p Pace) Err() error {
+	if p.Context == nil {
+		return nil
+	}
+	return context.Cause(p.Context)
 }

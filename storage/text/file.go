@@ -3,7 +3,6 @@ package text
 import (
 	"cmp"
 	"encoding/json"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -22,6 +21,9 @@ type Table struct {
 	Columns []types.Field
 	// Detect says that the files are to tell their dialect too, and that Spark's defaults do not apply.
 	Detect bool
+	// Stored says that CREATE TABLE made the table, so that it may hold files from this package's writer.
+	Stored bool
+	Pace   source.Pace
 	Mode   Mode
 	Env    *expr.Env
 	Times  *record.Times
@@ -32,6 +34,7 @@ type Table struct {
 // Configure reads the options that the formats have in common.
 func (t *Table) Configure(d source.Declaration) (err error) {
 	t.Options, t.Columns, t.Env = d.Options, d.Columns, &expr.Env{}
+	t.Stored, t.Pace = d.Stored, d.Pace
 	if t.Detect = t.Options.Flag(source.DetectOption, false); t.Detect {
 		t.Options = t.Options.With(map[string]string{"mode": "FAILFAST"})
 	}
@@ -62,6 +65,8 @@ type File struct {
 	// Fields are its columns, and Inferred says that they were not declared.
 	Fields   []types.Field
 	Inferred bool
+	// Remarks are its Notices.
+	Remarks []string
 }
 
 // Describe returns the file from its notes if it has any, and else from survey.
@@ -75,6 +80,7 @@ func (t *Table) Describe(version catalog.File, survey func(*Input, Head, *File) 
 		return nil, err
 	}
 	defer in.Close()
+	in.pace = t.Pace
 	head, err := in.Head()
 	if err != nil {
 		return nil, err
@@ -87,6 +93,9 @@ func (f *File) Notes() string {
 	notes, _ := json.Marshal(f.Description) // it holds only numbers and text
 	return string(notes)
 }
+
+// Notices implements source.Surveyed.
+func (f *File) Notices() []string { return f.Remarks }
 
 // As implements source.Surveyed.
 func (f *File) As(columns []types.Field) source.File {
@@ -122,10 +131,19 @@ func (f *File) Summary(int, int) source.Summary { return source.Summary{} }
 
 // Footprint implements source.File.
 func (f *File) Footprint() int {
-	return 256 + len(f.Version.Notes) + 32*f.Parts() + 96*(len(f.Names)+len(f.Fields))
+	return 256 + len(f.Version.Notes) + 32*f.Parts() + 96*(len(f.Names)+len(f.Fields)) + 384*len(f.Remarks)
 }
 
-// Warn tells the user of a doubt about a line of a file, or of a value lost there.
-func Warn(condition, path string, line int64, what string) {
-	slog.Warn(condition + ": " + place(path, line) + ": " + what + ".")
+// Notice words a doubt about a line of a file, or says that something is lost there.
+func Notice(condition, path string, line int64, what string) string {
+	return condition + ": " + place(path, line) + ": " + what + "."
+}
+
+// malformedNotice says what becomes of malformed records, of which the first is on the given line.
+func malformedNotice(path string, line int64, cause error, mode Mode) string {
+	outcome := "What does not fit is NULL"
+	if mode == DropMalformed {
+		outcome = "Such rows are dropped"
+	}
+	return Notice("MALFORMED_RECORD_IN_PARSING", path, line, cause.Error()+". "+outcome+", here and further on; the option mode 'FAILFAST' makes it an error")
 }

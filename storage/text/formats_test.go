@@ -27,6 +27,8 @@ type table struct {
 	options   map[string]string
 	columns   []types.Field
 	partBytes int64
+	// notices, if not nil, gets those of the files.
+	notices *[]string
 }
 
 func (tb table) format() (source.Format, error) {
@@ -77,10 +79,17 @@ func (tb table) scan(t testing.TB, parent *memory.Budget, contents []string) (li
 		}
 		files = append(files, file.(source.Surveyed))
 	}
+	var notices []string
 	if columns == nil {
-		if columns, err = format.(source.Inferrer).Infer(files); err != nil {
+		if columns, notices, err = format.(source.Inferrer).Infer(files); err != nil {
 			return nil, err
 		}
+	}
+	if tb.notices != nil {
+		for _, file := range files {
+			*tb.notices = append(*tb.notices, file.Notices()...)
+		}
+		*tb.notices = append(*tb.notices, notices...)
 	}
 	lines = []string{types.Struct(columns...).String()}
 	a, reader := vector.NewArena(budget), format.NewReader(budget)

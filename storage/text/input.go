@@ -37,6 +37,7 @@ type Input struct {
 	charset encoding.Encoding
 	// streamed text is not what the file stores, so it can be read only from its start.
 	streamed bool
+	pace     source.Pace
 }
 
 // Open opens a file without reading it.
@@ -138,7 +139,7 @@ func (in *Input) decode() (text io.ReadCloser, streamed bool, err error) {
 	return stream{transform.NewReader(r, unicode.BOMOverride(fallback.NewDecoder())), done}, true, nil
 }
 
-// section returns the text from one offset to another. If it is streamed, that is to its end.
+// section returns the text from one offset to another.
 func (in *Input) section(from, to int64) (io.ReadCloser, error) {
 	if !in.streamed {
 		return source.Stream(in.contents, from, min(to, in.Size)), nil
@@ -148,6 +149,7 @@ func (in *Input) section(from, to int64) (io.ReadCloser, error) {
 		if _, err = io.CopyN(io.Discard, text, from); err != nil {
 			return nil, errors.Join(err, text.Close())
 		}
+		text = stream{io.LimitReader(text, to-from), text.Close}
 	}
 	return text, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -124,7 +125,9 @@ func (r *reader) Next(limit int) (int, error) {
 func (r *reader) judge() error {
 	r.malformed = append(r.malformed[:0], make([]bool, len(r.rows.Records))...)
 	for _, fault := range r.rows.Faults {
-		if err := r.reject(fault.Row, fault.At, func() error { return fault.Cause }); err != nil {
+		if r.Mode != FailFast && len(r.file.Remarks) > 0 {
+			r.malformed[fault.Row] = true // the survey has given notice
+		} else if err := r.reject(fault.Row, fault.At, func() error { return fault.Cause }); err != nil {
 			return err
 		}
 	}
@@ -161,11 +164,8 @@ func (r *reader) reject(row, at int, cause func() error) error {
 		return Malformed(r.input.Path, r.lineAt(at), cause())
 	}
 	if !r.warned {
-		outcome := "What does not fit is NULL"
-		if r.warned = true; r.Mode == DropMalformed {
-			outcome = "Such rows are dropped"
-		}
-		Warn("MALFORMED_RECORD_IN_PARSING", r.input.Path, r.lineAt(at), fmt.Sprintf("%v. %s, here and further on; the option mode 'FAILFAST' makes it an error", cause(), outcome))
+		r.warned = true
+		slog.Warn(malformedNotice(r.input.Path, r.lineAt(at), cause(), r.Mode))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"runtime"
@@ -29,10 +30,13 @@ type Surveyor[F any] interface {
 	Splitter
 	// Candidate returns the first place from data[from] on at which a record may start, or -1. from is at least 1.
 	Candidate(data []byte, from int) int
-	// Observe learns from the rows of the last Split.
-	Observe(data []byte, rows *Rows) *Fault
+	// Observe learns from the rows of the last Split. locate, which is slow, finds the place of a byte of data.
+	Observe(data []byte, rows *Rows, locate func(at int) Place) *Fault
 	Findings() F
 }
+
+// Place is a byte of a text. For a Surveyor, Line counts from 0 at the start of its part.
+type Place struct{ Offset, Line int64 }
 
 // Part is a run of whole records.
 type Part struct{ Start, End, Line, Rows int64 }
@@ -50,10 +54,14 @@ type Survey[F any] struct {
 	Head Head
 	// Skip is how many bytes of Head.Text come before the records.
 	Skip int
+	// End is the offset at which the records end, or 0 if the text ends with them.
+	End  int64
 	Mode Mode
 	// PartBytes is the size of a part, or 0 to suit the file.
 	PartBytes int64
 	New       func() Surveyor[F]
+	// Notices, after Run, tell of malformed records that the mode lets pass.
+	Notices []string
 }
 
 // stretch is the survey of the records that start in some range of offsets.
@@ -62,6 +70,9 @@ type stretch[F any] struct {
 	Part
 	findings F
 	failure  error
+	// passed is the first fault that the mode lets pass, and passedLine its line.
+	passed     error
+	passedLine int64
 }
 
 // surveyors holds a place for each goroutine that surveys, in all files together.
@@ -75,11 +86,11 @@ type workspace struct {
 
 var workspaces = sync.Pool{New: func() any { return &workspace{buffer: buffer{from: heap{}, size: bufferBytes}} }}
 
-// Run returns the file's layout, and gives merge the findings of each part in order.
+// Run returns the file's layout, and gives merge the findings of each part in order, with its first line.
 //
 // A line break may lie inside a record, so each stretch but the first guesses where its
 // first record starts. It is kept if the one before ends just there, and is done again if not.
-func (s *Survey[F]) Run(merge func(F) error) (Layout, error) {
+func (s *Survey[F]) Run(merge func(findings F, line int64) error) (Layout, error) {
 	layout := Layout{Streamed: s.streamed, LineBreak: s.Head.lineBreak()}
 	first, step := s.Head.Offset+int64(s.Skip), s.PartBytes
 	if step == 0 {
@@ -87,7 +98,7 @@ func (s *Survey[F]) Run(merge func(F) error) (Layout, error) {
 	}
 	stretches := make([]stretch[F], 1)
 	if !s.streamed {
-		stretches = make([]stretch[F], max(1, (s.Size-first+step-1)/step))
+		stretches = make([]stretch[F], max(1, (cmp.Or(s.End, s.Size)-first+step-1)/step))
 	}
 	stop := func(i int) int64 {
 		if i == len(stretches)-1 {
@@ -107,6 +118,9 @@ func (s *Survey[F]) Run(merge func(F) error) (Layout, error) {
 		})
 	}
 	group.Wait()
+	if err := s.pace.Err(); err != nil {
+		return layout, err
+	}
 
 	offset, line := first, s.Head.Line(s.Skip)
 	for i, found := range stretches {
@@ -116,12 +130,17 @@ func (s *Survey[F]) Run(merge func(F) error) (Layout, error) {
 		if found.Start != offset {
 			found = s.stretch(offset, stop(i), false)
 		}
-		if fault, ok := errors.AsType[contentError](found.failure); ok {
+		if err := s.pace.Err(); err != nil {
+			return layout, err
+		} else if fault, ok := errors.AsType[contentError](found.failure); ok {
 			return layout, Malformed(s.Path, line+found.Line, fault.error)
 		} else if found.failure != nil {
 			return layout, source.Failed(s.Path, found.failure)
 		}
-		if err := merge(found.findings); err != nil {
+		if found.passed != nil && s.Notices == nil {
+			s.Notices = []string{malformedNotice(s.Path, line+found.passedLine, found.passed, s.Mode)}
+		}
+		if err := merge(found.findings, line); err != nil {
 			return layout, Malformed(s.Path, line, err)
 		}
 		if found.Rows > 0 {
@@ -137,6 +156,13 @@ type contentError struct{ error }
 
 // stretch surveys the records that start before stop. The first starts at from or, with guess, soon after.
 func (s *Survey[F]) stretch(from, stop int64, guess bool) (found stretch[F]) {
+	if s.pace.Threads != nil {
+		s.pace.Threads <- struct{}{}
+		defer func() { <-s.pace.Threads }()
+	}
+	if found.failure = s.pace.Err(); found.failure != nil {
+		return found
+	}
 	surveyors <- struct{}{}
 	w := workspaces.Get().(*workspace)
 	defer func() {
@@ -148,7 +174,7 @@ func (s *Survey[F]) stretch(from, stop int64, guess bool) (found stretch[F]) {
 	if found.Start = from; guess {
 		found.Start, from = -1, from-1
 	}
-	text, err := s.section(from, s.Size)
+	text, err := s.section(from, cmp.Or(s.End, math.MaxInt64))
 	if found.failure = err; err != nil {
 		return found
 	}
@@ -159,7 +185,16 @@ func (s *Survey[F]) stretch(from, stop int64, guess bool) (found stretch[F]) {
 	}
 	found.Start, w.line = w.offset, 0
 	surveyor := s.New()
-	found.Rows, found.failure = w.survey(surveyor, surveyor.Observe, stop, s.Mode)
+	locate := func(at int) Place { return Place{w.offset + int64(at), w.lineAt(at)} }
+	found.Rows, found.failure = w.survey(surveyor, func(data []byte, rows *Rows) *Fault {
+		if err := s.pace.Err(); err != nil {
+			return &Fault{Cause: err}
+		}
+		if len(rows.Faults) > 0 && found.passed == nil {
+			found.passed, found.passedLine = rows.Faults[0].Cause, w.lineAt(int(rows.Records[rows.Faults[0].Row].Start))
+		}
+		return surveyor.Observe(data, rows, locate)
+	}, stop, s.Mode)
 	found.End, found.Line, found.findings = w.offset, w.line, surveyor.Findings()
 	return found
 }
