@@ -140,7 +140,6 @@ func TestExternalTable(t *testing.T) {
 	}
 	expect(t, session, "TRUNCATE TABLE t", "UNSUPPORTED_FEATURE")
 	expect(t, session, "CREATE TABLE u LOCATION '"+folder+"' AS SELECT 1 AS n", "LOCATION_ALREADY_EXISTS")
-	expect(t, session, "CREATE TABLE u (n INT) PARTITIONED BY (`.k` INT)", "INVALID_PARTITION_OPERATION")
 	execAll(t, session, "MSCK REPAIR TABLE t")
 	expect(t, session, "SELECT count(*) FROM t", "3")
 	execAll(t, session, "DROP TABLE t", "CREATE TABLE wrong (n STRING) LOCATION '"+other+"'")

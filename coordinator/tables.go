@@ -261,9 +261,6 @@ func partition(d *catalog.Definition, clause []ast.ColumnDefinition) error {
 		} else if t := d.Columns[at].Type; t.IsNested() || t.Kind == types.KindNull || t.Kind == types.KindCalendarInterval {
 			return sqlerr.At(key.Pos(), "INVALID_PARTITION_COLUMN_DATA_TYPE", "A table cannot be partitioned by `%s`, which is %s.", key.Name, t)
 		}
-		if strings.HasPrefix(key.Name, ".") {
-			return sqlerr.At(key.Pos(), "INVALID_PARTITION_OPERATION", "A table cannot be partitioned by `%s`, whose folders would be hidden.", key.Name)
-		}
 		keys = append(keys, d.Columns[at])
 		d.Columns = slices.Delete(d.Columns, at, at+1)
 	}

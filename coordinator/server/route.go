@@ -104,11 +104,11 @@ type boundStream struct {
 
 // SendMsg sends nothing once the term is over: the workers leave with it, and
 // the failures which that causes are not the client's to hear.
-func (b boundStream) SendMsg(message any) error {
-	if b.term.Err() != nil {
+func (s boundStream) SendMsg(message any) error {
+	if s.term.Err() != nil {
 		return rpc.ErrLeaderChanged
 	}
-	return b.ServerStream.SendMsg(message)
+	return s.ServerStream.SendMsg(message)
 }
 
 func (s boundStream) Context() context.Context { return s.ctx }
