@@ -25,10 +25,14 @@ type faulty struct {
 	home   string
 	remove func(error)
 	before func(*faulty, *scheduler.Task)
+	dead   bool
 }
 
 func (w *faulty) Run(ctx context.Context, task *scheduler.Task, deliver scheduler.Deliver) (scheduler.Outcome, error) {
-	w.before(w, task)
+	if w.before(w, task); w.dead {
+		// Nobody tells a lost worker to let go. Its link would, and this one has none.
+		defer w.Release(task.Query)
+	}
 	return w.Worker.Run(ctx, task, func(record arrow.RecordBatch) error {
 		wire, err := arrowbridge.Marshal(record.Schema(), record)
 		if err == nil {
@@ -44,6 +48,7 @@ func (w *faulty) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 func (w *faulty) die() {
 	w.Stop()
 	w.remove(sqlerr.New(rpc.WorkerLost, "It was stopped."))
+	w.dead = true
 }
 
 // withFault returns a session on three workers. In its first query that shuffles,
