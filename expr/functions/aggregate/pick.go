@@ -5,6 +5,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -134,7 +135,8 @@ func (p *picker) Update(a *vector.Arena, groups []uint32, args []*vector.Vector,
 	decider, held := args[len(args)-1], p.store.Batch().Columns[len(args)-1]
 	nullable := decider.MayHaveNulls()
 	changed := memory.Make[uint32](a, n)[:0]
-	for i, group := range groups {
+	for _, row := range p.contenders(a, groups, decider, held) {
+		i, group := int(row), groups[row]
 		choice := p.of[group]
 		if choice != 0 && p.rule == keepFirst || nullable && decider.IsNull(i) {
 			continue
@@ -160,6 +162,36 @@ func (p *picker) Update(a *vector.Arena, groups []uint32, args []*vector.Vector,
 		p.keep(a, changed, &vector.Batch{Columns: args, Len: n})
 	}
 	return nil
+}
+
+// contenders returns the rows that may take their group's place. Typed loops
+// rule out most of the others, before the general comparison sees any.
+func (p *picker) contenders(a *vector.Arena, groups []uint32, decider, held *vector.Vector) []uint32 {
+	if p.rule < keepLeast || held.Physical != types.Float64 && held.Physical != types.Views {
+		return vector.Sequence(a, 0, len(groups))
+	}
+	decider = vector.Flatten(a, decider)
+	flags, choices, worse := memory.Make[int8](a, len(groups)), p.of, 1
+	if p.rule == keepGreatest {
+		worse = -1
+	}
+	if held.Physical == types.Float64 {
+		values, best, sign := vector.Values[float64](decider), vector.Values[float64](held), float64(worse)
+		for i, group := range groups {
+			// A NaN on either side contends.
+			flags[i] = simd.Flag(choices[group] == 0 || !(sign*values[i] > sign*best[choices[group]-1]))
+		}
+	} else {
+		values, best := vector.Values[vector.View](decider), vector.Values[vector.View](held)
+		for i, group := range groups {
+			order := -worse
+			if choice := choices[group]; choice != 0 {
+				order = values[i].Compare(&best[choice-1])
+			}
+			flags[i] = simd.Flag(order == -worse || order == 0 && p.tiesReplace)
+		}
+	}
+	return vector.FlaggedRows(a, flags)
 }
 
 // keep copies to the store the rows of b that the changed groups have chosen.
