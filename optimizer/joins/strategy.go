@@ -32,6 +32,10 @@ var forcedStrategies = map[string]plan.JoinStrategy{"broadcast": plan.Broadcast,
 // It is generous: estimates leave out runtime filters, and a build that outgrows its room steps down by itself.
 const buildShare = 0.5
 
+// mergeMultiple is how many times a worker's memory a build must be for sorting to be planned.
+// Its partitions would have to be split again and again, and each split rewrites both sides.
+const mergeMultiple = 1000
+
 // ChooseStrategies picks each join's strategy from its hints and its estimate, if it has one, and removes the hints.
 func ChooseStrategies(c *rel.Context, root *plan.Node) {
 	rel.Each(*root, func(j *plan.Join) {
@@ -45,16 +49,12 @@ func ChooseStrategies(c *rel.Context, root *plan.Node) {
 		}
 		j.Strategy = cmp.Or(forcedStrategies[c.Env.Settings.ForceJoin], j.Strategy)
 		j.Hinted = j.Strategy != plan.AnyStrategy
+		j.Strategy = cmp.Or(j.Strategy, bySize(c, j.Right))
 		switch {
 		case len(j.Keys) == 0 || j.Keys[0].Nulls == plan.NullsUnknown:
 			j.Strategy = plan.Broadcast
 		case j.Strategy == plan.SortMerge && slices.ContainsFunc(j.Keys, func(k plan.JoinKey) bool { return !k.Left.Type.IsOrderable() }):
 			j.Strategy = plan.ShuffledHash
-		case j.Strategy == plan.AnyStrategy:
-			j.Strategy = plan.Broadcast
-			if rows := j.Right.Info().Rows; rows > 0 && rows*estimate.Width(j.Right.Columns()) > float64(c.Env.Budget.Limit())*buildShare {
-				j.Strategy = plan.ShuffledHash
-			}
 		}
 	})
 	rel.Up(root, func(n plan.Node) plan.Node {
@@ -69,6 +69,20 @@ func ChooseStrategies(c *rel.Context, root *plan.Node) {
 		}
 		return n
 	})
+}
+
+// bySize returns the strategy that suits a build side's estimate.
+func bySize(c *rel.Context, build plan.Node) plan.JoinStrategy {
+	if build.Info().Rows == 0 {
+		return plan.Broadcast
+	}
+	switch share := build.Info().Rows * estimate.Width(build.Columns()) / float64(c.Env.Budget.Limit()); {
+	case share > mergeMultiple:
+		return plan.SortMerge
+	case share > buildShare:
+		return plan.ShuffledHash
+	}
+	return plan.Broadcast
 }
 
 // hinted returns the strategy that a hint on a join's input asks for.

@@ -21,3 +21,13 @@ func TestGroupsAndRowsMayOutgrowTheBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestJoinsArePlannedDownByTheirSize(t *testing.T) {
+	session := newSession(t, open(t, "", 2))
+	for rows, want := range map[string]string{"1000": "BroadcastJoin", "100000000": "ShuffledHashJoin", "1000000000000": "SortMergeJoin"} {
+		plan := must(lines(t.Context(), session, "EXPLAIN SELECT count(*) FROM range("+rows+") a JOIN range("+rows+") b USING (id)"))(t)
+		if !strings.Contains(plan[0], want) {
+			t.Errorf("%s rows are planned as %s, want a %s", rows, plan[0], want)
+		}
+	}
+}
