@@ -96,3 +96,16 @@ func TestDefaultLimitIsPositive(t *testing.T) {
 		t.Errorf("the default limit is %d", limit)
 	}
 }
+
+func TestABusyIdleHolderDoesNotCutOthersShort(t *testing.T) {
+	root, _ := newTestRoot(t, 20<<20)
+	query := root.Query("q1", 0)
+	defer query.Close()
+	busy, sort := query.Child("spool", 0), query.Child("Sort", 0)
+	busy.Alloc(12 << 20)
+	busy.OnPressure(func() {})
+	sort.Alloc(2 << 20)
+	if !sort.MayGrow(1<<20) || sort.MayGrow(4<<20) || busy.MayGrow(1<<20) {
+		t.Error("only the active holder should go on, and only part of the way to the hard limit")
+	}
+}

@@ -30,12 +30,24 @@ func (b *Budget) MayGrow(n int64) bool {
 			continue
 		}
 		small := float64(b.Used()+n) < float64(over.limit)*worthSpillingShare
-		if small && b.firstOver(n, func(a *Budget) int64 { return (a.softLimit() + a.limit) / 2 }) == nil {
+		if (small || b.awaitsBusyHolders(over, n)) && b.firstOver(n, func(a *Budget) int64 { return (a.softLimit() + a.limit) / 2 }) == nil {
 			return true
 		}
 		b.warn(over, used, "spilling")
 		return false
 	}
+}
+
+// awaitsBusyHolders reports whether idle holders that were too busy to answer
+// have the n bytes that b lacks. They spill at their own next safe point, so
+// an active holder that spilled now would only write a needlessly short run.
+func (b *Budget) awaitsBusyHolders(over *Budget, n int64) bool {
+	b.tree.mu.Lock()
+	defer b.tree.mu.Unlock()
+	for _, holder := range over.idleHolders(nil) {
+		n -= holder.used
+	}
+	return b.reclaim == nil && over.Used()+n <= over.softLimit()
 }
 
 // warn logs at most once for each kind of operator in a query.
