@@ -69,17 +69,16 @@ func (s *scanner) scanSegment(d *operators.Driver, segment *cache.Segment, emit 
 
 // staging runs write, which stages rows for a builder. Running out of memory there only means that they are not kept.
 func staging(builder *cache.Builder, write func() error) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case memory.Exhausted:
-			builder.TooLarge()
-			err = cache.ErrNoRoom
-		default:
-			panic(cause)
-		}
+	var exhausted error
+	func() {
+		defer memory.Recover(&exhausted)
+		err = write()
 	}()
-	return write()
+	if exhausted != nil {
+		builder.TooLarge()
+		return cache.ErrNoRoom
+	}
+	return err
 }
 
 // cachedFiles gives a scan the parts of its files from the cache, and puts them there if it can.

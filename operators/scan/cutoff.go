@@ -56,15 +56,12 @@ func (c *cutoff) promisingFirst(all []storage.Part, numbers []int) {
 // tighten makes o apply the latest value, and reports whether that rules out all of p.
 func (c *cutoff) tighten(o *order, p part) (ruledOut bool, err error) {
 	if last := c.published.Load(); last != c.applied && (c.key.NullsFirst || !last.Null) {
-		f, err := newFilter(c.op, &term{condition: c.upTo(*last), inputs: []expr.Column{c.key.Expr.AsColumn()}, columns: []int{c.column}})
-		if err != nil {
+		if c.applied = last; c.filter == nil {
+			c.filter = o.add(c.op)
+		}
+		if err := c.filter.set(&term{condition: c.upTo(*last), inputs: []expr.Column{c.key.Expr.AsColumn()}, columns: []int{c.column}}); err != nil {
 			return false, err
 		}
-		if c.applied = last; c.filter == nil {
-			c.filter = f
-			o.add(f)
-		}
-		c.filter.term, c.filter.predicate = f.term, f.predicate
 	}
 	return c.filter != nil && rulesOut([]*term{c.filter.term}, p), nil
 }

@@ -73,7 +73,7 @@ func (t *term) isLike(u *term) bool {
 // filter is a term as one driver applies it.
 type filter struct {
 	*term
-	budget    *memory.Budget
+	op        *operators.Context
 	predicate *expr.Predicate
 	batch     vector.Batch
 	measures
@@ -87,12 +87,12 @@ type filter struct {
 	first, last, count int
 }
 
-func newFilter(op *operators.Context, t *term) (f *filter, err error) {
-	f = &filter{term: t, budget: op.Budget, batch: vector.Batch{Columns: make([]*vector.Vector, len(t.columns))}}
-	if t.condition != nil {
-		f.predicate, err = expr.CompilePredicate(op.Env, t.inputs, t.condition)
+// set gives f a term, and keeps its measures.
+func (f *filter) set(t *term) (err error) {
+	if f.term, f.batch.Columns = t, make([]*vector.Vector, len(t.columns)); t.condition != nil {
+		f.predicate, err = expr.CompilePredicate(f.op.Env, t.inputs, t.condition)
 	}
-	return f, err
+	return err
 }
 
 // test returns the rows of f.batch that pass.
@@ -120,7 +120,7 @@ func (f *filter) testDictionary(a *vector.Arena, w *window, expectedRows float64
 		// The entry at fault may be only in rows that never get here, so rows are tested instead.
 		return false, nil
 	}
-	f.dictionary, f.passing = d.Values, memory.Extend(f.budget, f.passing[:0], vector.Words(d.Values.Len))
+	f.dictionary, f.passing = d.Values, memory.Extend(f.op.Budget, f.passing[:0], vector.Words(d.Values.Len))
 	for _, entry := range passed {
 		f.passing.Set(int(entry))
 	}

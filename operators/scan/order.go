@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/vector"
 )
 
@@ -44,7 +45,12 @@ type order struct {
 	untilTrial, turn int
 }
 
-func (o *order) add(f *filter) { o.written, o.running = append(o.written, f), append(o.running, f) }
+// add returns a new filter, whose term is yet to be set.
+func (o *order) add(op *operators.Context) *filter {
+	f := &filter{op: op}
+	o.written, o.running = append(o.written, f), append(o.running, f)
+	return f
+}
 
 // apply runs the filters on w, and reports whether one has found that no row of
 // the part passes. partRows counts the rows from w to the end of the part.

@@ -176,11 +176,9 @@ func newScanner(op *operators.Context, node *plan.Scan, terms []*term) (*scanner
 	affordable := int(op.Budget.Limit() / windowShare / int64(op.Threads*rowBytes))
 	s.maxWindow = max(s.batchRows, min(maxWindowBatches*s.batchRows, affordable))
 	for _, t := range terms {
-		f, err := newFilter(op, t)
-		if err != nil {
+		if err := s.order.add(op).set(t); err != nil {
 			return nil, err
 		}
-		s.order.add(f)
 	}
 	return s, nil
 }

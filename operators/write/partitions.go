@@ -105,7 +105,7 @@ func (b *bucket) writeRange(from, to uint32) error {
 	if err != nil {
 		return err
 	} else if to-from == 1 {
-		return b.Finish(a)
+		return b.endFile(a)
 	}
 	rows := b.gathered.Batch()
 	partitions, ends, order := b.groups.Assign(a, rows.Project(b.key)), make([]int, to-from+1), memory.Make[uint32](a, rows.Len)
@@ -125,7 +125,7 @@ func (b *bucket) writeRange(from, to uint32) error {
 		if err := b.Write(a, rows.Select(a, order[ends[i]:ends[i+1]])); err != nil {
 			return err
 		}
-		if err := cmp.Or(b.Finish(a), b.op.Cancelled()); err != nil {
+		if err := cmp.Or(b.endFile(a), b.op.Cancelled()); err != nil {
 			return err
 		}
 		a.Rewind(mark)

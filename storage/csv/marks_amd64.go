@@ -1,12 +1,6 @@
 package csv
 
-import (
-	"os"
-
-	"golang.org/x/sys/cpu"
-)
-
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT && os.Getenv("SPILLWAY_SIMD") != "off"
+import "github.com/spillway-sql/spillway/vector/simd"
 
 // findAVX2 searches whole blocks of 64 bytes, and returns how many places it wrote.
 //
@@ -15,7 +9,7 @@ func findAVX2(places *uint32, data *byte, from, to int, separator, quote byte) i
 
 // find is findPortable for data that is followed by text.Padding.
 func (m *marks) find(data []byte, from, to int, separator, quote byte) []uint32 {
-	if !useAVX2 {
+	if !simd.Enabled() {
 		return m.findPortable(data, from, to, separator, quote)
 	}
 	n := findAVX2(&m[0], &data[0], from, to, separator, quote)

@@ -18,6 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/spillway-sql/spillway/memory"
+	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/keys"
@@ -59,10 +60,8 @@ func (w *writer) writeChunk(a *vector.Arena, l *leaf) (format.ColumnMetaData, er
 		Type: physicalOf(l.values.Type), Encoding: []format.Encoding{format.Plain, format.RLE}, PathInSchema: l.path,
 		Codec: w.codec, NumValues: int64(l.entries),
 	}
-	budget := w.budget.Child("dictionary", 0)
-	defer budget.Close()
 	encoding, distinct := format.Plain, l.values
-	dictionary, codes := dictionaryOf(budget, a, l.values)
+	dictionary, codes := dictionaryOf(a, l.values)
 	if dictionary != nil {
 		encoding, distinct = format.RLEDictionary, dictionary
 		meta.Encoding, meta.DictionaryPageOffset = append(meta.Encoding, encoding), w.offset
@@ -175,28 +174,14 @@ func appendRuns[T uint8 | uint32](dst []byte, values []T, width uint) []byte {
 }
 
 // dictionaryOf returns the distinct values of v and each row's place in them, or nil if they are too many.
-func dictionaryOf(budget *memory.Budget, a *vector.Arena, v *vector.Vector) (*vector.Vector, []uint32) {
+func dictionaryOf(a *vector.Arena, v *vector.Vector) (*vector.Vector, []uint32) {
 	if v.Len < dictionaryRepeats || v.Type.Kind == types.KindBoolean {
 		return nil, nil
 	}
-	key := a.Wrap(*v)
-	// Grouping takes -0.0 for 0.0, so floats are told apart by their bits.
-	switch v.Physical {
-	case types.Float32:
-		key.Type, key.Physical = types.Int, types.Int32
-	case types.Float64:
-		key.Type, key.Physical = types.BigInt, types.Int64
-	}
-	groups, codes := keys.NewGroups(budget, []types.Type{key.Type}, false), memory.Make[uint32](a, v.Len)
-	for from, mark := 0, a.Mark(); from < v.Len; a.Rewind(mark) {
-		n := min(vector.BatchRows, v.Len-from)
-		from += copy(codes[from:], groups.Assign(a, &vector.Batch{Columns: []*vector.Vector{vector.Slice(a, key, from, n)}, Len: n}))
-		if groups.Len() > v.Len/dictionaryRepeats || from >= dictionaryTrial && groups.Len() > from-from/32 {
-			return nil, nil
-		}
-	}
-	dictionary := a.Wrap(*vector.Flatten(a, groups.Keys().Columns[0]))
-	if dictionary.Type, dictionary.Physical = v.Type, v.Physical; plainSize(dictionary) > 2*writtenPageBytes {
+	dictionary, codes := source.Distinct(a, v, func(values, rows int) bool {
+		return values > v.Len/dictionaryRepeats || rows >= dictionaryTrial && values > rows-rows/32
+	})
+	if dictionary == nil || plainSize(dictionary) > 2*writtenPageBytes {
 		return nil, nil
 	}
 	return dictionary, codes

@@ -44,7 +44,6 @@ func (Format) Suffix() string { return ".parquet" }
 
 // writer collects a row group, then encodes it a column at a time.
 type writer struct {
-	budget  *memory.Budget
 	out     *bufio.Writer
 	offset  int64
 	codec   format.CompressionCodec
@@ -62,7 +61,7 @@ func (f Format) NewWriter(budget *memory.Budget, room int64, out io.Writer) (sou
 		return nil, sqlerr.New("CODEC_NOT_AVAILABLE", "Parquet is written with one of %q, not %q.", slices.Sorted(maps.Keys(writtenCodecs)), f.codec)
 	}
 	// Growing a column takes as much again, and encoding it some more.
-	w := &writer{budget: budget, out: bufio.NewWriterSize(out, 32<<10), codec: codec, columns: f.columns, room: room / 2}
+	w := &writer{out: bufio.NewWriterSize(out, 32<<10), codec: codec, columns: f.columns, room: room / 2}
 	w.footer = format.FileMetaData{Version: 1, CreatedBy: createdBy, Schema: schemaOf(f.columns)}
 	for _, element := range w.footer.Schema {
 		if element.Type.Valid {

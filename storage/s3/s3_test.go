@@ -110,7 +110,7 @@ func TestObjects(t *testing.T) {
 	budget := memory.NewRoot(16<<20, slog.New(slog.DiscardHandler))
 	defer budget.Close()
 	put := func(t *testing.T, path string, data []byte) {
-		out, err := source.Create(budget, path)
+		out, err := source.NewOutputs().Create(budget, path)
 		check(t, err)
 		_, err = out.Write(data)
 		check(t, cmp.Or(err, out.Finish()))

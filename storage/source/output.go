@@ -4,9 +4,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
@@ -17,15 +19,31 @@ import (
 // Output is a file being written. Exactly one of Finish and Abandon ends it.
 type Output interface {
 	io.Writer
-	// Finish makes the file whole and durable.
+	// Finish makes the file whole. It is durable once its Outputs has been waited for.
 	Finish() error
 	// Abandon removes it.
 	Abandon()
 }
 
+// atOnce is how many requests for files wait for a disk or a store at one time.
+const atOnce = 8
+
+// Outputs makes files, and syncs those that are finished while the next are written. It is for one goroutine.
+type Outputs struct{ syncs errgroup.Group }
+
+// NewOutputs returns a maker of files, which must be waited for.
+func NewOutputs() *Outputs {
+	var o Outputs
+	o.syncs.SetLimit(atOnce)
+	return &o
+}
+
+// Wait returns once the contents of the finished files are durable. SyncFolder does that for their names.
+func (o *Outputs) Wait() error { return o.syncs.Wait() }
+
 // Create starts a file that does not exist yet, and the folders that it lies in.
 // It may draw on budget until it ends.
-func Create(budget *memory.Budget, path string) (Output, error) {
+func (o *Outputs) Create(budget *memory.Budget, path string) (Output, error) {
 	if s3.Is(path) {
 		upload, err := s3.Create(budget, path)
 		if err != nil {
@@ -40,7 +58,7 @@ func Create(budget *memory.Budget, path string) (Output, error) {
 	if err != nil {
 		return nil, WriteFailed(path, err)
 	}
-	return localOutput{file}, nil
+	return localOutput{file, &o.syncs}, nil
 }
 
 type objectOutput struct {
@@ -55,7 +73,10 @@ func (o objectOutput) Write(data []byte) (int, error) {
 
 func (o objectOutput) Finish() error { return WriteFailed(o.path, o.Upload.Finish()) }
 
-type localOutput struct{ file *os.File }
+type localOutput struct {
+	file  *os.File
+	syncs *errgroup.Group
+}
 
 func (o localOutput) Write(data []byte) (int, error) {
 	n, err := o.file.Write(data)
@@ -63,12 +84,23 @@ func (o localOutput) Write(data []byte) (int, error) {
 }
 
 func (o localOutput) Finish() error {
-	return WriteFailed(o.file.Name(), errors.Join(o.file.Sync(), o.file.Close(), SyncFolder(filepath.Dir(o.file.Name()))))
+	o.syncs.Go(func() error { return WriteFailed(o.file.Name(), errors.Join(o.file.Sync(), o.file.Close())) })
+	return nil
 }
 
 func (o localOutput) Abandon() {
 	// What stays behind lies in a scratch folder, which is removed later.
 	_, _ = o.file.Close(), os.Remove(o.file.Name())
+}
+
+// Each calls do for all paths, several at a time, since it mostly waits. It returns the first error.
+func Each(paths iter.Seq[string], do func(path string) error) error {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for path := range paths {
+		group.Go(func() error { return do(path) })
+	}
+	return group.Wait()
 }
 
 // Move gives a file another path, making folders as needed. It does nothing if

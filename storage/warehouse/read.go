@@ -153,35 +153,3 @@ func (e era) layout(today []catalog.Column) catalog.Layout {
 	}
 	return layout
 }
-
-// Partitions lists, sorted, the folders of a table's partitions that match spec.
-func (a *Access) Partitions(d *catalog.Definition, spec catalog.PartitionSpec) (folders []string, err error) {
-	_, listErr := a.inspect(d.FullName(), func(e *entry, files []file) {
-		if err = unchanged(d, e); err == nil {
-			folders, err = a.matching(e, files, spec)
-		}
-	})
-	if listErr != nil {
-		return nil, listErr
-	}
-	return folders, err
-}
-
-func (a *Access) matching(e *entry, files []file, spec catalog.PartitionSpec) (folders []string, err error) {
-	for _, f := range files {
-		if !f.detached && spec.Matches(f.values) {
-			folders = append(folders, f.partition)
-		}
-	}
-	partitions := a.partitions(e)
-	for folder := range e.Added {
-		values, err := partitions.Of(folder)
-		if err != nil {
-			return nil, err
-		} else if spec.Matches(values) {
-			folders = append(folders, folder)
-		}
-	}
-	slices.Sort(folders)
-	return slices.Compact(folders), nil
-}

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spillway-sql/spillway/catalog"
@@ -18,9 +17,6 @@ import (
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 )
-
-// tidyingTime bounds the wait for the catalog once a statement is over.
-const tidyingTime = 5 * time.Second
 
 // change is the moves that a commit calls for.
 type change struct {
@@ -95,7 +91,8 @@ func conflict(d *catalog.Definition, how string) error {
 // Folder returns where the files are to be made.
 func (w *Write) Folder() string { return w.access.scratch(&w.began, w.began.Epoch) }
 
-// Commit makes the files at the given paths within Folder part of the table, all at once.
+// Commit makes files part of the table, all at once. Each is given as its partition's
+// folder followed by its name, and lies directly in Folder.
 func (w *Write) Commit(made []string, replacing Replacing) error {
 	a, began := w.access, &w.began
 	format, err := storage.FormatOf(began.Table(a.env.Settings.TimeZone))
@@ -177,7 +174,8 @@ func (a *Access) finish(committed *entry) error {
 func (w *Write) writeEmpty(format source.Format, name string) error {
 	budget := w.access.env.Budget.Child("file", 0)
 	defer budget.Close()
-	out, err := source.Create(budget, w.Folder()+"/"+name)
+	outputs := source.NewOutputs()
+	out, err := outputs.Create(budget, w.Folder()+"/"+name)
 	if err != nil {
 		return err
 	}
@@ -189,38 +187,26 @@ func (w *Write) writeEmpty(format source.Format, name string) error {
 		out.Abandon()
 		return err
 	}
-	return out.Finish()
+	return cmp.Or(out.Finish(), outputs.Wait())
 }
 
-// check makes sure that the files are there and may go where they are to.
+// check makes sure that the files are there, durably, and may go where they are to.
 func (w *Write) check(made []string) error {
-	a, folders := w.access, map[string]bool{}
-	for _, name := range made {
-		if _, err := source.Stat(w.Folder() + "/" + name); err != nil {
-			return sqlerr.New("TASK_WRITE_FAILED", "A file written for `%s` is not in %s. Every node must share that folder.", w.began.FullName(), w.Folder())
+	a, began := w.access, &w.began
+	err := source.Each(slices.Values(made), func(name string) error {
+		if _, err := source.Stat(w.Folder() + "/" + path.Base(name)); err != nil {
+			return sqlerr.New("TASK_WRITE_FAILED", "A file written for `%s` is not in %s. Every node must share that folder.", began.FullName(), w.Folder())
 		}
-		if folder := storage.FolderIn("", name); !folders[folder] {
-			if err := a.directory(&w.began).AdmitFolder(a.folder(&w.began) + "/" + folder); err != nil {
-				return err
-			}
-			folders[folder] = true
-		}
+		return a.directory(began).AdmitFolder(a.folder(began) + "/" + storage.FolderIn("", name))
+	})
+	if err != nil || len(made) == 0 {
+		return err
 	}
-	return syncFolders(w.Folder(), made)
-}
-
-// syncFolders makes durable the folders on the way from root to each of some files.
-func syncFolders(root string, files []string) error {
-	done := map[string]bool{}
-	for _, name := range files {
-		for folder := path.Dir(name); !done[folder]; folder = path.Dir(folder) {
-			done[folder] = true
-			if err := source.SyncFolder(strings.TrimSuffix(root+"/"+folder, "/.")); err != nil {
-				return err
-			}
-		}
+	folders := []string{w.Folder(), a.folder(began)}
+	if began.Location == "" {
+		folders = append(folders, a.root())
 	}
-	return nil
+	return source.Each(slices.Values(folders), source.SyncFolder)
 }
 
 // record puts in e the change that adds files and replaces others.
@@ -230,7 +216,7 @@ func (a *Access) record(e *entry, made []string, suffix string, replacing Replac
 	partitions, written := a.partitions(e), map[string]bool{}
 	for _, name := range made {
 		folder := storage.FolderIn("", name)
-		e.Pending.In[name] = path.Join(folder, fmt.Sprintf("part-%05d-%s%s", e.Generation, path.Base(name), suffix))
+		e.Pending.In[path.Base(name)] = path.Join(folder, fmt.Sprintf("part-%05d-%s%s", e.Generation, path.Base(name), suffix))
 		e.Detached = slices.DeleteFunc(e.Detached, func(detached string) bool { return detached == folder })
 		values, err := partitions.Of(folder)
 		if err != nil {
@@ -281,114 +267,25 @@ func (w *Warehouse) publish(e *entry) error {
 	if e.Pending == nil {
 		return nil
 	}
-	folder := w.folder(e)
-	for name, size := range e.Pending.Out {
-		if err := source.Move(folder+"/"+name, w.retired(e, name, size)); err != nil {
-			return err
-		}
+	folder, in, out := w.folder(e), e.Pending.In, e.Pending.Out
+	err := source.Each(maps.Keys(out), func(name string) error { return source.Move(folder+"/"+name, w.retired(e, name, out[name])) })
+	if err == nil {
+		err = source.Each(maps.Keys(in), func(name string) error { return source.Move(w.scratch(e, e.Epoch)+"/"+name, folder+"/"+in[name]) })
 	}
-	for from, to := range e.Pending.In {
-		if err := source.Move(w.scratch(e, e.Epoch)+"/"+from, folder+"/"+to); err != nil {
-			return err
-		}
-	}
-	moved := slices.AppendSeq(slices.Collect(maps.Keys(e.Pending.Out)), maps.Values(e.Pending.In))
-	e.Pending = nil
-	return syncFolders(folder, moved)
-}
-
-// Close gives up the statement's leases, and removes the files that nothing needs any more.
-func (a *Access) Close() {
-	if len(a.used) == 0 && !a.dropped {
-		return
-	}
-	for _, u := range a.used {
-		u.release()
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), tidyingTime)
-	defer cancel()
-	a.ctx = ctx
-	t, err := catalog.Begin(ctx, a.store)
-	if err != nil {
-		return // a later statement tidies
-	}
-	for id, u := range a.used {
-		if e, _ := entries.Get(t, u.name); e != nil && e.ID == id && (u.wrote || e.Vacated != nil) {
-			a.leases.IfIdle(id, func() bool { a.report(a.sweep(e)); return false })
-		}
-	}
-	for _, id := range orphans.Names(t) {
-		a.leases.IfIdle(id, func() bool { gone, err := a.sweepOrphan(id); a.report(err); return gone })
-	}
-}
-
-func (a *Access) report(err error) {
-	if err != nil {
-		a.log.Warn("unused files were not removed", "cause", err)
-	}
-}
-
-func (a *Access) sweep(idle *entry) error {
-	var swept entry
-	err := a.update(a.ctx, idle.FullName(), func(_ *catalog.Transaction, e *entry) error {
-		if swept = *e; e.ID != idle.ID {
-			return conflict(&idle.Definition, "dropped")
-		}
-		e.Vacated = nil
-		a.endEpoch(e)
-		return nil
-	})
 	if err != nil {
 		return err
 	}
-	return a.removeScratch(&swept)
+	e.Pending = nil
+	return syncFolders(folder, slices.AppendSeq(slices.Collect(maps.Keys(out)), maps.Values(in)))
 }
 
-// endEpoch first removes the scratch folder of the epoch before, which would be forgotten.
-// It is there if a sweep was cut short, or a task outlived its statement.
-func (a *Access) endEpoch(e *entry) {
-	if e.Keyed == nil {
-		a.report(source.RemoveAll(a.scratch(e, e.Epoch-1)))
-	}
-	e.Epoch++
-}
-
-func (a *Access) removeScratch(e *entry) error {
-	for _, folder := range e.Vacated {
-		for ; folder != "" && folder != "."; folder = path.Dir(folder) {
-			source.RemoveIfEmpty(a.folder(e) + "/" + folder)
+// syncFolders makes durable the folders on the way from root to each of some files.
+func syncFolders(root string, files []string) error {
+	folders := map[string]bool{}
+	for _, name := range files {
+		for folder := path.Dir(name); !folders[folder]; folder = path.Dir(folder) {
+			folders[folder] = true
 		}
 	}
-	return source.RemoveAll(a.scratch(e, e.Epoch))
-}
-
-func (a *Access) sweepOrphan(id string) (gone bool, err error) {
-	var swept *entry
-	err = catalog.Update(a.ctx, a.store, func(t *catalog.Transaction) (err error) {
-		// Documents may be out of reach while another run has them, for which only a statement that drops should wait.
-		if swept, err = orphans.Get(t, id); swept == nil || swept.Keyed != nil && !a.dropped {
-			swept = nil
-			return err
-		}
-		// From here on it cannot be created.
-		fenced := *swept
-		a.endEpoch(&fenced)
-		return orphans.Put(t, id, &fenced)
-	})
-	if err != nil || swept == nil {
-		return false, err
-	}
-	var removeErr error
-	if swept.Keyed != nil {
-		if err := a.DropDocuments(a.ctx, swept.Table("")); err != nil {
-			return false, err
-		}
-	} else if swept.Location == "" {
-		removeErr = source.RemoveAll(a.folder(swept))
-	} else {
-		removeErr = a.removeScratch(swept)
-	}
-	// What cannot be removed is reported once, not tried by every later statement.
-	err = catalog.Update(a.ctx, a.store, func(t *catalog.Transaction) error { orphans.Delete(t, id); return nil })
-	return err == nil, cmp.Or(removeErr, err)
+	return source.Each(maps.Keys(folders), func(folder string) error { return source.SyncFolder(root + "/" + folder) })
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spillway-sql/spillway/storage/source"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
-	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -121,42 +120,15 @@ func (c *Chunk) tryRuns(a *vector.Arena, v *vector.Vector, ends []uint32) bool {
 	return true
 }
 
-// tryDictionary succeeds if v has at most so many distinct values. Unlike keys, these are told apart bit by bit.
+// tryDictionary succeeds if v has at most so many distinct values.
 func (c *Chunk) tryDictionary(a *vector.Arena, v *vector.Vector, most int) bool {
-	budget := a.Budget().Child("dictionary", 0)
-	defer budget.Close()
-	exact := asBits(a, v)
-	groups, codes := keys.NewGroups(budget, []types.Type{exact.Type}, false), memory.Make[uint32](a, v.Len)[:0]
-	for from := 0; from < v.Len; from += vector.BatchRows {
-		mark, n := a.Mark(), min(vector.BatchRows, v.Len-from)
-		codes = append(codes, groups.Assign(a, &vector.Batch{Columns: []*vector.Vector{vector.Slice(a, exact, from, n)}, Len: n})...)
-		if a.Rewind(mark); groups.Len() > most {
-			return false
-		}
+	values, codes := source.Distinct(a, v, func(values, _ int) bool { return values > most })
+	if values == nil {
+		return false
 	}
-	examples := memory.Make[uint32](a, groups.Len())
-	for row, code := range codes {
-		examples[code] = uint32(row)
-	}
-	c.Kind, c.codes = Dictionary, pack(a, codes, bits.Len(uint(groups.Len()-1)))
-	c.values = *vector.FlattenNarrow(a, vector.Select(a, v, examples))
+	c.Kind, c.values, c.codes = Dictionary, *values, pack(a, codes, bits.Len(uint(values.Len-1)))
 	c.values.Identity = vector.NewIdentity()
 	return true
-}
-
-// asBits returns v under a type whose values are equal only if their bits are.
-func asBits(a *vector.Arena, v *vector.Vector) *vector.Vector {
-	exact := a.Wrap(*v)
-	switch v.Physical {
-	case types.Float32:
-		exact.Type = types.Int
-	case types.Float64, types.Int64:
-		exact.Type = types.BigInt
-	case types.Int128:
-		exact.Type = types.Decimal(types.MaxPrecision, 0)
-	}
-	exact.Physical = exact.Type.Physical()
-	return exact
 }
 
 // extremes bounds the values of v that are not NULL, nor ignored if that is not nil.

@@ -41,7 +41,7 @@ func (b bounds) summary() source.Summary {
 
 // encodeNumbers encodes what fits in 64 bits. Floating-point numbers count as the integers with their bits.
 func (c *Chunk) encodeNumbers(a *vector.Arena, v *vector.Vector) {
-	exact := asBits(a, v)
+	exact := source.AsBits(a, v)
 	values := withoutGaps(a, exact)
 	all := boundsOf(values)
 	switch v.Physical {
