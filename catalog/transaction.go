@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -76,7 +75,7 @@ func (k Kind[T]) Delete(t *Transaction, name string) { t.commit.Write[k.key(name
 // Names lists, sorted, the entries that there were when t began.
 // An entry added since then is no conflict.
 func (k Kind[T]) Names(t *Transaction) (names []string) {
-	for key := range maps.Keys(t.state.Entries) {
+	for key := range t.state.Entries {
 		if name, ok := strings.CutPrefix(key, k.key("")); ok {
 			names = append(names, name)
 		}

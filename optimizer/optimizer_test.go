@@ -13,8 +13,8 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/optimizer"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan/explain"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/vectortest"
 )
 

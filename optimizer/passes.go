@@ -8,11 +8,11 @@ import (
 	"github.com/spillway-sql/spillway/optimizer/decorrelate"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
 	"github.com/spillway-sql/spillway/optimizer/joins"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/optimizer/rewrite"
 	"github.com/spillway-sql/spillway/optimizer/share"
 	"github.com/spillway-sql/spillway/optimizer/simplify"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // pass is one named step of planning.

@@ -56,6 +56,12 @@ func (q *Query) NewColumn(name string, t types.Type) expr.Column {
 	return expr.Column{ID: q.LastColumn, Name: name, Type: t}
 }
 
+// NewShared returns a fresh ID for a With or Recursive node.
+func (q *Query) NewShared() int {
+	q.LastShared++
+	return q.LastShared
+}
+
 // Binding gives an expression's value to a column. One that only passes a
 // column on may keep that column's ID; no node's output has an ID twice.
 type Binding struct {
@@ -125,6 +131,7 @@ func without(columns []expr.Column, drop []expr.ColumnID) []expr.Column {
 	})
 }
 
+// collect is a map over the places of items.
 func collect[T, U any](items []T, pick func(*T) U) []U {
 	out := make([]U, len(items))
 	for i := range items {

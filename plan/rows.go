@@ -28,7 +28,7 @@ func (p *Project) Columns() []expr.Column { return BoundColumns(p.Bindings) }
 func (p *Project) Exprs() []**expr.Expr { return bindingPlaces(p.Bindings) }
 
 // Expand gives, for each input row, a row for each projection. It serves
-// grouping sets, several DISTINCTs and UNPIVOT.
+// grouping sets and UNPIVOT.
 type Expand struct {
 	Unary
 	Output      []expr.Column

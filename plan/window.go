@@ -40,6 +40,9 @@ type Frame struct {
 	Start, End Bound
 }
 
+// RunningRows is the frame of the rows from a partition's first to the current one.
+var RunningRows = Frame{End: Bound{Kind: CurrentRow}}
+
 // BoundKind is the kind of one end of a frame.
 type BoundKind uint8
 

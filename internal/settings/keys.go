@@ -38,9 +38,7 @@ type field struct {
 func (k Key) Value(s Settings) string { return k.bind(&s).get() }
 
 // Keys lists every setting.
-func Keys() []Key { return keys() }
-
-var keys = sync.OnceValue(func() []Key {
+var Keys = sync.OnceValue(func() []Key {
 	return []Key{
 		{"spark.sql.ansi.enabled", "Overflow and bad input raise errors. With `false` they wrap or give NULL.",
 			func(s *Settings) field { return boolean(&s.ANSI) }},
@@ -49,17 +47,17 @@ var keys = sync.OnceValue(func() []Key {
 		{"spark.sql.legacy.timeParserPolicy", "`CORRECTED` or `EXCEPTION`. `LEGACY` is refused.",
 			func(s *Settings) field { return timeParserPolicy(&s.TimeParserPolicy) }},
 		{"spark.sql.mapKeyDedupPolicy", "What a repeated map key does: `EXCEPTION` or `LAST_WIN`.",
-			func(s *Settings) field { return choice(&s.MapKeyPolicy, "", "EXCEPTION", "LAST_WIN") }},
+			func(s *Settings) field { return choice(&s.MapKeyPolicy, "EXCEPTION", "LAST_WIN") }},
 		{"spark.sql.cteRecursionLevelLimit", "The depth at which a recursive CTE fails; -1 for no limit.",
 			func(s *Settings) field { return integer(&s.RecursionLimit, -1, math.MaxInt32) }},
 		{"spark.sql.sources.partitionOverwriteMode", "`INSERT OVERWRITE` replaces all partitions that its `PARTITION` clause matches (`STATIC`), or only those that get rows (`DYNAMIC`).",
-			func(s *Settings) field { return choice(&s.OverwriteMode, "", "STATIC", "DYNAMIC") }},
+			func(s *Settings) field { return choice(&s.OverwriteMode, "STATIC", "DYNAMIC") }},
 		{"current_database", "The database of tables that are named without one, in lower case. `USE` sets it.",
 			func(s *Settings) field { return text(&s.Database) }},
 		{"planner", "`cost` (also spelled `calcite`) orders joins by statistics. `original` keeps the written order.",
-			func(s *Settings) field { return choice(&s.Planner, CostPlanner, CostPlanner, OriginalPlanner) }},
+			func(s *Settings) field { return planner(&s.Planner, CostPlanner) }},
 		{"fallback_planner", "Plans what `cost` cannot: `original`, or `none` (also spelled `calcite`) to fail instead.",
-			func(s *Settings) field { return choice(&s.FallbackPlanner, NoPlanner, OriginalPlanner, NoPlanner) }},
+			func(s *Settings) field { return planner(&s.FallbackPlanner, NoPlanner) }},
 		{"disabled_passes", "Optional optimizer passes to skip, separated by commas, or `all`.",
 			func(s *Settings) field { return list(&s.DisabledPasses) }},
 		{"spark.sql.autoBroadcastJoinThreshold", "The largest build side that a cluster sends to every worker; -1 for none.",
@@ -79,9 +77,9 @@ var keys = sync.OnceValue(func() []Key {
 		{"debug.force_spill", "For tests: spill at every safe point.",
 			func(s *Settings) field { return boolean(&s.ForceSpill) }},
 		{"debug.force_join", "For tests: use `broadcast`, `shuffle_hash` or `merge` wherever possible.",
-			func(s *Settings) field { return choice(&s.ForceJoin, "", "broadcast", "shuffle_hash", "merge", "") }},
+			func(s *Settings) field { return choice(&s.ForceJoin, "broadcast", "shuffle_hash", "merge", "") }},
 		{"debug.force_join_step", "For tests: step down to `partitions`, `merge` or `blocks`, as if no build fitted.",
-			func(s *Settings) field { return choice(&s.ForceJoinStep, "", "partitions", "merge", "blocks", "") }},
+			func(s *Settings) field { return choice(&s.ForceJoinStep, "partitions", "merge", "blocks", "") }},
 	}
 })
 
@@ -111,12 +109,9 @@ func integer(p *int, least, most int) field {
 	}}
 }
 
-// choice takes one of options, in any letter case. If calcite is not empty, it is what that word means.
-func choice[T ~string](p *T, calcite T, options ...T) field {
+// choice takes one of options, in any letter case.
+func choice[T ~string](p *T, options ...T) field {
 	return field{func() string { return string(*p) }, func(text string) error {
-		if calcite != "" && strings.EqualFold(text, "calcite") {
-			text = string(calcite)
-		}
 		at := slices.IndexFunc(options, func(option T) bool { return strings.EqualFold(string(option), text) })
 		if at < 0 {
 			return fmt.Errorf("it must be one of %q", options)
@@ -126,8 +121,19 @@ func choice[T ~string](p *T, calcite T, options ...T) field {
 	}}
 }
 
+// planner takes the original planner or the other one, which may also be spelled calcite.
+func planner(p *Planner, other Planner) field {
+	either := choice(p, other, OriginalPlanner)
+	return field{either.get, func(text string) error {
+		if strings.EqualFold(text, "calcite") {
+			text = string(other)
+		}
+		return either.set(text)
+	}}
+}
+
 func timeParserPolicy(p *string) field {
-	policy := choice(p, "", "CORRECTED", "EXCEPTION")
+	policy := choice(p, "CORRECTED", "EXCEPTION")
 	return field{policy.get, func(text string) error {
 		if strings.EqualFold(text, "LEGACY") {
 			return errors.New("it needs Java's lenient SimpleDateFormat and its Julian calendar, " +

@@ -109,9 +109,9 @@ func page() string {
 	}
 	text += "\n## Spark's other settings\n\nThese would change answers, so only the value shown is accepted. " +
 		"Keys that this page does not list, such as the other `spark.sql.legacy.` ones, are refused.\n\n| Key | Value |\n|---|---|\n"
-	for _, fixed := range FixedKeys {
+	for _, fixed := range fixedKeys {
 		text += fmt.Sprintf("| `%s` | %s |\n", fixed.Name, fixed.Value)
 	}
 	return text + "\nKeys that start as follows only tune Spark. They are accepted with a notice, and have no effect:\n\n`" +
-		strings.Join(TuningPrefixes, "`,\n`") + "`.\n"
+		strings.Join(tuningPrefixes, "`,\n`") + "`.\n"
 }

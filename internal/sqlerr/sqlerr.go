@@ -56,3 +56,20 @@ func From(err error) *Error {
 	}
 	return &Error{Condition: Internal, Message: err.Error()}
 }
+
+// thrown is the panic of Throw.
+type thrown struct{ err error }
+
+// Throw unwinds a recursive descent up to the nearest deferred Catch.
+func Throw(err error) { panic(thrown{err}) }
+
+// Catch, when deferred, stores the error of a Throw. Other panics go on.
+func Catch(err *error) {
+	switch caught := recover().(type) {
+	case nil:
+	case thrown:
+		*err = caught.err
+	default:
+		panic(caught)
+	}
+}

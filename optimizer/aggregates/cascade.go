@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -130,7 +130,8 @@ func cascade(c *rel.Context, aggregate *plan.Aggregate, expand *plan.Expand, lev
 // regrouped returns the call that combines results of call, which keep their type.
 func regrouped(call *expr.Expr, results expr.Column) *expr.Expr {
 	combined := *call
-	if combined.Args = []*expr.Expr{results.Ref()}; call.Is(expr.Count) {
+	combined.Args = []*expr.Expr{results.Ref()}
+	if call.Is(expr.Count) {
 		combined.Name = "sum"
 	}
 	return &combined

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/optimizer/share"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // RewriteDistinct turns DISTINCT calls into plain ones, over an aggregation that removes the repeats.

@@ -7,8 +7,8 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	functions "github.com/spillway-sql/spillway/expr/functions/aggregate"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 

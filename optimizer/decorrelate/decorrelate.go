@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -89,11 +89,7 @@ func (s *subquery) order(n plan.Node) []plan.SortKey {
 
 // limitEach applies limit to each partition of its input.
 func (s *subquery) limitEach(limit *plan.Limit, partition []*expr.Expr, order []plan.SortKey) plan.Node {
-	call := expr.NewCall(expr.RowNumber, types.Int)
-	number := s.NewColumn(expr.RowNumber, call.Type)
-	window := &plan.Window{Unary: plan.Over(limit.Input), PartitionBy: partition, OrderBy: order, Calls: []plan.WindowCall{
-		{Column: number, Call: call, Frame: plan.Frame{End: plan.Bound{Kind: plan.CurrentRow}}},
-	}}
+	number := s.NewColumn(expr.RowNumber, types.Int)
 	bound := func(name string, n int64) *expr.Expr {
 		return rel.Test(name, number.Ref(), expr.Integer(types.Int, min(n, math.MaxInt32)))
 	}
@@ -104,7 +100,7 @@ func (s *subquery) limitEach(limit *plan.Limit, partition []*expr.Expr, order []
 	if limit.Count != plan.NoLimit {
 		terms = append(terms, bound(expr.LessEq, limit.Offset+limit.Count))
 	}
-	return rel.Filter(window, terms...)
+	return rel.Filter(rel.NumberRows(limit.Input, number, partition, order), terms...)
 }
 
 // padded gives the calls of an aggregation new columns. It returns bindings

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // canLift reports whether n uses outer columns only in conditions that can
@@ -43,7 +43,7 @@ func (s *subquery) canLiftTerms(condition *expr.Expr, grouped bool) bool {
 // innerSide returns which argument of term is over the subquery's own columns,
 // if it is an equality whose other argument is over outer ones; else -1.
 func (s *subquery) innerSide(term *expr.Expr) int {
-	if term.Is(expr.Eq) || term.Is(expr.NullSafeEq) {
+	if rel.IsEquality(term) {
 		for side, arg := range term.Args {
 			if !s.outer.Touches(arg) && s.outer.Covers(term.Args[1-side]) {
 				return side

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // Estimate describes a node's output.

@@ -2,8 +2,8 @@ package estimate
 
 import (
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // Side is one input of a Match.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // narrowFullJoin takes out of a full join with constants the arms of a union whose own constant key

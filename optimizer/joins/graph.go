@@ -7,8 +7,8 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // tables is a set of a graph's tables, by their numbers.
@@ -156,7 +156,7 @@ func (g *graph) addTerms(condition *expr.Expr, left, right, owner tables) {
 }
 
 func (g *graph) sidesOf(e *expr.Expr, left, right tables) *[2]operand {
-	if !isEquality(e) {
+	if !rel.IsEquality(e) {
 		return nil
 	}
 	var sides [2]operand

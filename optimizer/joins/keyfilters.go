@@ -6,8 +6,8 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // maxUsefulShare is the share of rows passing above which a runtime filter costs more than it saves.
@@ -73,14 +73,14 @@ type keyFilter struct {
 // filter returns the filters that j should publish, and takes their effect into r.
 func (r remaining) filter(e *estimate.Estimator, j *plan.Join) (filters []keyFilter) {
 	for k, key := range j.Keys {
-		if j.Kind.KeepsUnmatchedLeft() || key.Nulls != plan.NullsDiffer || columnOf(key.Left) == 0 {
+		if j.Kind.KeepsUnmatchedLeft() || key.Nulls != plan.NullsDiffer || rel.ColumnOf(key.Left) == 0 {
 			continue
 		}
 		f := keyFilter{key: k, share: passing(e, j, key, r.of(j.Right))}
 		if f.share >= maxUsefulShare {
 			continue
 		}
-		follow(j.Left, []expr.ColumnID{columnOf(key.Left)}, false, func(n plan.Node, columns []expr.ColumnID) {
+		follow(j.Left, []expr.ColumnID{rel.ColumnOf(key.Left)}, false, func(n plan.Node, columns []expr.ColumnID) {
 			r[n] = r.of(n) * f.share
 			if scan, ok := n.(*plan.Scan); ok {
 				f.scans, f.columns = append(f.scans, scan), append(f.columns, columns[0])
@@ -107,7 +107,7 @@ func passing(e *estimate.Estimator, j *plan.Join, key plan.JoinKey, built float6
 
 // reachesScan reports whether a runtime filter on e, over n's output, would reach a scan.
 func reachesScan(n plan.Node, e *expr.Expr) (reaches bool) {
-	if column := columnOf(e); column != 0 {
+	if column := rel.ColumnOf(e); column != 0 {
 		follow(n, []expr.ColumnID{column}, false, func(n plan.Node, _ []expr.ColumnID) {
 			_, isScan := n.(*plan.Scan)
 			reaches = reaches || isScan
@@ -158,7 +158,7 @@ func follow(n plan.Node, columns []expr.ColumnID, guarded bool, visit func(plan.
 		equal := slices.Clone(columns)
 		keys, _ := rel.JoinKeys(n)
 		for _, key := range keys {
-			if l, r := columnOf(key.Left), columnOf(key.Right); l != 0 && r != 0 && slices.Contains(columns, l) != slices.Contains(columns, r) {
+			if l, r := rel.ColumnOf(key.Left), rel.ColumnOf(key.Right); l != 0 && r != 0 && slices.Contains(columns, l) != slices.Contains(columns, r) {
 				equal = append(equal, l, r)
 			}
 		}
@@ -171,14 +171,6 @@ func follow(n plan.Node, columns []expr.ColumnID, guarded bool, visit func(plan.
 	}
 }
 
-// columnOf returns the column whose values e has, or 0. A filter serves integers of every width.
-func columnOf(e *expr.Expr) expr.ColumnID {
-	if e.Is(expr.Cast) && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind {
-		return columnOf(e.Args[0])
-	}
-	return e.Column
-}
-
 func among(columns []expr.ColumnID, set rel.Set) []expr.ColumnID {
 	kept, _ := rel.Partition(columns, set.Has)
 	return kept
@@ -187,7 +179,7 @@ func among(columns []expr.ColumnID, set rel.Set) []expr.ColumnID {
 // copiedFrom returns the input columns that bindings copy into columns.
 func copiedFrom(columns []expr.ColumnID, bindings []plan.Binding) (sources []expr.ColumnID) {
 	for _, b := range bindings {
-		if source := columnOf(b.Expr); source != 0 && slices.Contains(columns, b.Column.ID) {
+		if source := rel.ColumnOf(b.Expr); source != 0 && slices.Contains(columns, b.Column.ID) {
 			sources = append(sources, source)
 		}
 	}

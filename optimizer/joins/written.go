@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // AvoidCrossProducts keeps inner joins in their written order, except that a
@@ -34,7 +34,7 @@ func avoidCrossProducts(place *plan.Node) {
 	for _, join := range spine {
 		avoidCrossProducts(&join.Right)
 		waiting, terms = append(waiting, waitingTable{join.Right, rel.Output(join.Right)}), append(terms, join.Condition.Conjuncts()...)
-		crosses = crosses || !slices.ContainsFunc(join.Condition.Conjuncts(), isEquality)
+		crosses = crosses || !slices.ContainsFunc(join.Condition.Conjuncts(), rel.IsEquality)
 	}
 	if crosses {
 		*place = joinInTurn(spine[0].Left, waiting, terms)
@@ -69,8 +69,6 @@ func joinInTurn(joined plan.Node, waiting []waitingTable, terms []*expr.Expr) pl
 	}
 	return joined
 }
-
-func isEquality(term *expr.Expr) bool { return term.Is(expr.Eq) || term.Is(expr.NullSafeEq) }
 
 // isInner reports whether n is an inner join that may be taken apart.
 func isInner(n plan.Node) bool {

@@ -2,8 +2,8 @@ package rewrite
 
 import (
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // KeepCodes makes scans keep the dictionaries of the floating-point columns that are grouped by, which then are hashed once for each entry.

@@ -2,8 +2,8 @@ package rewrite
 
 import (
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // PublishCutoffs makes each sort of the first rows tell the scans of its first key how far that key can go.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // FetchByID narrows each scan of a keyed table to the ids that its conditions allow.
@@ -61,30 +61,17 @@ func (id idColumn) allowed(e *expr.Expr) (ranges []catalog.KeyRange, narrowed bo
 		return union(ranges), true
 	case e.Op != expr.OpCall || len(e.Args) < 2:
 		return nil, false
-	case id.is(e.Args[0]):
+	case rel.ColumnOf(e.Args[0]) == expr.ColumnID(id):
 		return compared(e.Name, e.Args[1:])
-	case len(e.Args) == 2 && id.is(e.Args[1]):
-		return compared(mirrored[e.Name], e.Args[:1])
+	case len(e.Args) == 2 && rel.ColumnOf(e.Args[1]) == expr.ColumnID(id):
+		return compared(expr.Mirrored(e.Name), e.Args[:1])
 	}
 	return nil, false
 }
 
-var mirrored = map[string]string{
-	expr.Eq: expr.Eq, expr.NullSafeEq: expr.NullSafeEq,
-	expr.Less: expr.Greater, expr.LessEq: expr.GreaterEq, expr.Greater: expr.Less, expr.GreaterEq: expr.LessEq,
-}
-
-// is reports whether e is the id, perhaps as a wider integer.
-func (id idColumn) is(e *expr.Expr) bool {
-	if e.Is(expr.Cast) && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Type.Physical() >= e.Args[0].Type.Physical() {
-		return id.is(e.Args[0])
-	}
-	return e.Op == expr.OpColumn && e.Column == expr.ColumnID(id)
-}
-
 // compared returns the ids for which test(id, operands…) may hold. No id is NULL.
 func compared(test string, operands []*expr.Expr) (ranges []catalog.KeyRange, narrowed bool) {
-	if mirrored[test] == "" && test != expr.In && (test != expr.Like && test != "startswith" || len(operands) > 1) {
+	if test == expr.NotEq || expr.Mirrored(test) == "" && test != expr.In && (test != expr.Like && test != "startswith" || len(operands) > 1) {
 		return nil, false
 	}
 	for _, operand := range operands {

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // NarrowOuterJoins stops an outer join from padding rows that a condition above it would drop.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spillway-sql/spillway/catalog"
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector"
 )
 
@@ -19,7 +19,7 @@ func PrunePartitions(c *rel.Context, root *plan.Node) {
 			return
 		}
 		for _, term := range filter.Condition.Conjuncts() {
-			if kept, ok := passingFiles(c.Env, scan, term); ok {
+			if kept, ok := passingFiles(c, scan, term); ok {
 				pruned := *scan.Table
 				pruned.Files, pruned.Details = rel.Pick(pruned.Files, kept), rel.Pick(pruned.Details, kept)
 				scan.Table = &pruned
@@ -30,7 +30,7 @@ func PrunePartitions(c *rel.Context, root *plan.Node) {
 
 // passingFiles reports false unless term can be told from each file's partition.
 // One that fails is left to fail at run time, if a row reaches it.
-func passingFiles(outer *expr.Env, scan *plan.Scan, term *expr.Expr) (kept []int, ok bool) {
+func passingFiles(c *rel.Context, scan *plan.Scan, term *expr.Expr) (kept []int, ok bool) {
 	table, columns := scan.Table, expr.FreeColumns(term)
 	positions, stored := plan.Positions(scan.Output, columns), len(table.Stored())
 	if len(table.Files) == 0 || len(columns) == 0 || term.IsVolatile() ||
@@ -39,18 +39,19 @@ func passingFiles(outer *expr.Env, scan *plan.Scan, term *expr.Expr) (kept []int
 		}) {
 		return nil, false
 	}
-	env := *outer
-	env.Budget = outer.Budget.Child("partitions", 0)
-	defer env.Budget.Close()
-	predicate, err := expr.CompilePredicate(&env, columns, term)
-	if err != nil {
-		return nil, false
-	}
-	a, batch := vector.NewArena(env.Budget), &vector.Batch{Len: len(table.Files)}
-	for i, at := range positions {
-		values := rel.Map(table.Details, func(d catalog.Detail) vector.Value { return d.Partition[scan.Ordinals[at]-stored] })
-		batch.Columns = append(batch.Columns, vector.FromValues(a, columns[i].Type, values))
-	}
-	rows, err := predicate.Select(a, batch)
-	return rel.Map(rows, func(row uint32) int { return int(row) }), err == nil && len(rows) < batch.Len
+	err := c.Scratch(func(env *expr.Env, a *vector.Arena) error {
+		predicate, err := expr.CompilePredicate(env, columns, term)
+		if err != nil {
+			return err
+		}
+		batch := &vector.Batch{Len: len(table.Files)}
+		for i, at := range positions {
+			values := rel.Map(table.Details, func(d catalog.Detail) vector.Value { return d.Partition[scan.Ordinals[at]-stored] })
+			batch.Columns = append(batch.Columns, vector.FromValues(a, columns[i].Type, values))
+		}
+		rows, err := predicate.Select(a, batch)
+		kept = rel.Map(rows, func(row uint32) int { return int(row) })
+		return err
+	})
+	return kept, err == nil && len(kept) < len(table.Files)
 }

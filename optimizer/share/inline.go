@@ -6,10 +6,10 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
-	"github.com/spillway-sql/spillway/optimizer/rel"
 	"github.com/spillway-sql/spillway/optimizer/rewrite"
 	"github.com/spillway-sql/spillway/optimizer/simplify"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // reader is a SharedScan, and the condition that is applied straight above it.

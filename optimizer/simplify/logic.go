@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
-	"github.com/spillway-sql/spillway/optimizer/rel"
+	"github.com/spillway-sql/spillway/plan/rel"
 )
 
 // connective returns the AND or the OR, as name says, of simple terms.

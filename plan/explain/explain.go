@@ -12,11 +12,6 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 )
 
-// Describer is a node that writes its own line, such as "Exchange hash(a#1)".
-type Describer interface {
-	Describe() string
-}
-
 // Plan returns root as an indented tree, a node on each line, with the
 // planner's estimates. A join's build side is its second input. With profiles,
 // which may be nil, each line also tells what running the node took.

@@ -35,9 +35,6 @@ func (l line) add(label, value string) line {
 
 // Line returns what EXPLAIN says of n itself: its name, and then its properties.
 func Line(n plan.Node) string {
-	if own, ok := n.(Describer); ok {
-		return own.Describe()
-	}
 	l := line{reflect.TypeOf(n).Elem().Name()}
 	switch n := n.(type) {
 	case *plan.Scan:

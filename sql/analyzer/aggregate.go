@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -168,7 +170,7 @@ func (b *block) aggregate(at ast.Node, node plan.Node) plan.Node {
 		fail(b.indicators[0].at, "UNSUPPORTED_GROUPING_EXPRESSION", "grouping() and grouping_id() need ROLLUP, CUBE or GROUPING SETS.")
 	}
 	if len(result.Keys)+len(result.Calls) == 0 {
-		return oneRow().node
+		return rel.OneRow()
 	}
 	b.outputs = plan.BoundColumns(result.Keys)
 	return result
@@ -278,7 +280,7 @@ func (b *block) shadowsKey() bool {
 // asKey returns e bound as in GROUP BY if that makes it a grouping key, or else nil.
 func (s scope) asKey(e ast.Expr) (key *expr.Expr) {
 	var notKey error
-	defer catch(&notKey)
+	defer sqlerr.Catch(&notKey)
 	s.clause, s.keysFirst, s.onTrial = groupClause, false, true
 	if bound := s.bind(e); s.keyIndex(bound) >= 0 {
 		return bound

@@ -15,6 +15,7 @@ import (
 	_ "github.com/spillway-sql/spillway/expr/functions" // registers the functions that queries call
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -22,12 +23,12 @@ import (
 // Limits on what a query may grow to as its views, CTEs, grouping sets, pivots
 // and other shorthands are written out.
 const (
-	// MaxSize bounds the number of columns and expression nodes.
-	MaxSize = 4 << 20
+	// maxSize bounds the number of columns and expression nodes.
+	maxSize = 4 << 20
 	// MaxColumns bounds a SELECT list.
 	MaxColumns = 50_000
-	// MaxPlanDepth bounds the longest chain of plan nodes.
-	MaxPlanDepth = 4000
+	// maxPlanDepth bounds the longest chain of plan nodes.
+	maxPlanDepth = 4000
 )
 
 // Env is what a query's meaning depends on besides its text.
@@ -54,16 +55,25 @@ type Env struct {
 
 // Analyze returns the plan of a query. It never changes the tree.
 func Analyze(query *ast.Query, env Env) (result *plan.Query, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	a := newAnalyzer(env)
 	return a.finish(query, a.query(query)), nil
 }
 
 // finish returns the plan whose result is r.
 func (a analyzer) finish(at ast.Node, r *relation) *plan.Query {
-	limitDepth(at, r.node, MaxPlanDepth)
+	limitDepth(at, r.node, maxPlanDepth)
 	a.plan.Root, a.plan.Names = a.exactly(r, r.types()), r.names()
 	return a.plan
+}
+
+// finishWith returns the plan whose result is values over input, named as columns are.
+func (a analyzer) finishWith(at ast.Node, input plan.Node, columns []catalog.Column, values []*expr.Expr) *plan.Query {
+	output := make([]expr.Column, len(columns))
+	for i, c := range columns {
+		output[i] = a.newColumn(c.Name, values[i].Type)
+	}
+	return a.finish(at, newRelation(rel.Project(input, rel.Assign(output, values)), output))
 }
 
 func limitDepth(at ast.Node, node plan.Node, room int) {
@@ -76,7 +86,7 @@ func limitDepth(at ast.Node, node plan.Node, room int) {
 }
 
 func tooDeep(at ast.Node) {
-	fail(at, "FAILED_TO_PARSE_TOO_COMPLEX", "Written out, the query chains more than %d operations.", MaxPlanDepth)
+	fail(at, "FAILED_TO_PARSE_TOO_COMPLEX", "Written out, the query chains more than %d operations.", maxPlanDepth)
 }
 
 // analyzer is the context of one relation. It is passed by value, so what a
@@ -127,8 +137,8 @@ func (s *statement) newColumn(name string, t types.Type) expr.Column {
 }
 
 func (s *statement) grow(size int) {
-	if s.size += size; s.size > MaxSize {
-		fail(ast.Place{}, "FAILED_TO_PARSE_TOO_COMPLEX", "Written out, the query has more than %d columns and expressions.", MaxSize)
+	if s.size += size; s.size > maxSize {
+		fail(ast.Place{}, "FAILED_TO_PARSE_TOO_COMPLEX", "Written out, the query has more than %d columns and expressions.", maxSize)
 	}
 }
 
@@ -150,40 +160,19 @@ func (a analyzer) cast(at ast.Node, e *expr.Expr, t types.Type) *expr.Expr {
 
 func (a analyzer) fold(e *expr.Expr) *expr.Expr { return must(expr.Fold(a.env.Expr, e)) }
 
-// failure unwinds the analysis; catch turns it back into an error.
-type failure struct{ err error }
-
-func catch(err *error) {
-	switch caught := recover().(type) {
-	case nil:
-	case failure:
-		*err = caught.err
-	default:
-		panic(caught)
-	}
-}
-
 func fail(at ast.Node, condition, format string, args ...any) {
-	panic(failure{sqlerr.At(at.Pos(), condition, format, args...)})
+	sqlerr.Throw(sqlerr.At(at.Pos(), condition, format, args...))
 }
 
 func check(at ast.Node, err error) {
 	if err != nil {
-		panic(failure{sqlerr.Locate(err, at.Pos())})
+		sqlerr.Throw(sqlerr.Locate(err, at.Pos()))
 	}
 }
 
 func must[T any](value T, err error) T {
 	check(ast.Place{}, err)
 	return value
-}
-
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }
 
 func quoted(parts ...string) string { return "`" + strings.Join(parts, "`.`") + "`" }

@@ -234,8 +234,8 @@ func TestGrowthIsRefused(t *testing.T) {
 	for _, c := range []struct{ name, text, condition string }{
 		{"CASE", "SELECT " + strings.Repeat("CASE ", 40) + "1" + strings.Repeat(" WHEN 1 THEN 1 WHEN 2 THEN 2 END", 40), tooComplex},
 		{"stars", strings.Repeat("SELECT *, *, *, * FROM (", 20) + "SELECT 1" + strings.Repeat(")", 20), tooComplex},
-		{"CTEs", "WITH c0 AS (FROM t), " + series(MaxPlanDepth, "c%[2]d AS (FROM c%[1]d)", ",") + " FROM c4000", tooComplex},
-		{"subqueries", "SELECT " + series(2*MaxPlanDepth, "(SELECT %[2]d)", ","), tooComplex},
+		{"CTEs", "WITH c0 AS (FROM t), " + series(maxPlanDepth, "c%[2]d AS (FROM c%[1]d)", ",") + " FROM c4000", tooComplex},
+		{"subqueries", "SELECT " + series(2*maxPlanDepth, "(SELECT %[2]d)", ","), tooComplex},
 		{"CUBE", "SELECT 1 FROM t GROUP BY CUBE (" + series(40, "id + %[2]d", ",") + ")", "GROUPING_SIZE_LIMIT_EXCEEDED"},
 	} {
 		if _, err := analyze(newEnv(t), c.text); err == nil || sqlerr.From(err).Condition != c.condition {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 )
 
@@ -94,7 +95,7 @@ func (b *block) provideColumns(node plan.Node, columns []expr.Column) plan.Node 
 		}
 		b.markProvided(c)
 		if d.alias == nil && d.window == nil {
-			if b.chained++; b.chained > MaxPlanDepth {
+			if b.chained++; b.chained > maxPlanDepth {
 				tooDeep(ast.Place{})
 			}
 		}
@@ -143,11 +144,11 @@ func (b *block) filter(node plan.Node, condition *expr.Expr) plan.Node {
 			plain = append(plain, term)
 		}
 	}
-	node = filtered(node, plain...)
+	node = rel.Filter(node, plain...)
 	for _, term := range rest {
 		decided := b.decideByJoin(term)
 		if node = b.provide(node, term); !decided {
-			node = filtered(node, term)
+			node = rel.Filter(node, term)
 		}
 	}
 	return node

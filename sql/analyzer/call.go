@@ -6,6 +6,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 )
@@ -31,7 +32,7 @@ func (s scope) function(c *ast.Call) *expr.Expr {
 		return s.row(c, c.Args)
 	case "grouping", "grouping_id":
 		rejectModifiers(c, name, expr.Scalar)
-		return s.groupingCall(c, name, each(c.Args, s.bind))
+		return s.groupingCall(c, name, rel.Map(c.Args, s.bind))
 	}
 	f := lookupFunction(name)
 	if f == nil {
@@ -101,7 +102,7 @@ func (s scope) arguments(c *ast.Call, f *expr.Function) (args []*expr.Expr) {
 		case nil:
 			args = append(args, nil)
 		case *ast.Star:
-			args = append(args, each(s.star(arg), (*item).current)...)
+			args = append(args, rel.Map(s.star(arg), (*item).current)...)
 		case *ast.Lambda:
 			args = append(args, s.lambda(arg, f, args))
 		default:

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/catalog"
-	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -14,7 +14,7 @@ import (
 // AnalyzeChange returns the plan of the rows of a keyed table that a statement changes:
 // the id, and then the new value of each of the fields that it also returns.
 func AnalyzeChange(n *ast.Change, d *catalog.Definition, env Env) (_ *plan.Query, fields []catalog.FieldPath, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	a, id := newAnalyzer(env), d.Columns[d.Keyed.ID]
 	selected := &ast.Select{Place: n.Place, From: n.From, Where: n.Where}
 	selected.Items = []ast.Expr{&ast.Name{Place: n.Place, Identifier: ast.Identifier{Parts: []string{id.Name}}, Quoted: true}}
@@ -36,18 +36,11 @@ func AnalyzeChange(n *ast.Change, d *catalog.Definition, env Env) (_ *plan.Query
 		fields = append(fields, catalog.FieldPath{Names: path, Type: target.Type.Type})
 	}
 	r := a.query(a.withDefaults(&ast.Query{Place: n.Place, Body: selected}, targets))
-	project := &plan.Project{Unary: plan.Over(r.node)}
-	for i, target := range targets {
-		var value *expr.Expr
-		if value = r.columns[i].Ref(); i > 0 {
-			value = a.assign(n.Assignments[i-1], value, target)
-		}
-		project.Bindings = append(project.Bindings, plan.Binding{Column: a.newColumn(target.Name, value.Type), Expr: value})
-		a.plan.Names = append(a.plan.Names, target.Name)
+	values := r.refs()
+	for i, assignment := range n.Assignments {
+		values[1+i] = a.assign(assignment, values[1+i], targets[1+i])
 	}
-	limitDepth(n, project, MaxPlanDepth)
-	a.plan.Root = project
-	return a.plan, fields, nil
+	return a.finishWith(n, r.node, targets, values), fields, nil
 }
 
 // assigned returns the field that an assignment sets, as a column, and the names that lead to it as they are declared.

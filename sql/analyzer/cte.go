@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 )
 
@@ -52,8 +53,7 @@ func (s *cteScope) names() (names []string) {
 }
 
 func (a analyzer) newCTE(position int) *cte {
-	a.plan.LastShared++
-	return &cte{position: position, shared: a.plan.LastShared}
+	return &cte{position: position, shared: a.plan.NewShared()}
 }
 
 // define analyzes q's WITH clause, and returns the context in which its names are visible.
@@ -95,11 +95,8 @@ func (a analyzer) cteNamed(at ast.Node, name string) *relation {
 	case c.again != nil:
 		return c.again()
 	}
-	scan := &plan.SharedScan{Leaf: plan.Leaf{Output: a.freshColumns(c.rows, c.rows.types())}, Shared: c.shared}
-	for i := range scan.Output {
-		scan.Ordinals = append(scan.Ordinals, i)
-	}
-	use := &plan.Project{Unary: plan.Over(scan), Bindings: passOn(scan.Output)}
+	scan := rel.Read(c.shared, a.freshColumns(c.rows, c.rows.types()))
+	use := rel.AsProject(scan)
 	c.uses = append(c.uses, use)
 	r := newRelation(use, scan.Output)
 	origins := map[expr.ColumnID]expr.ColumnID{}
@@ -117,10 +114,7 @@ func shareCTEs(defined []*cte, node plan.Node) plan.Node {
 		case 0:
 		case 1:
 			use := c.uses[0]
-			use.Input = c.rows.node
-			for i, ref := range c.rows.refs() {
-				use.Bindings[i].Expr = ref
-			}
+			*use = *rel.Project(c.rows.node, rel.Assign(use.Columns(), c.rows.refs()))
 		default:
 			node = &plan.With{Unary: plan.Over(node), Shared: c.shared, Definition: c.rows.node}
 		}
@@ -139,7 +133,7 @@ func (a analyzer) recursive(written ast.CTE) *relation {
 			return a.relation(body)
 		}
 		last := len(union.Inputs) - 1
-		arms := each(union.Inputs[:last], a.relation)
+		arms := rel.Map(union.Inputs[:last], a.relation)
 		anchor := arms[0]
 		if last > 1 {
 			anchor = a.setOperation(union, arms)

@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -94,7 +95,7 @@ func (a analyzer) parameter(p *ast.Parameter) *expr.Expr {
 }
 
 func (s scope) operator(op *ast.Operator) *expr.Expr {
-	args := each(op.Args, s.bind)
+	args := rel.Map(op.Args, s.bind)
 	switch op.Op {
 	case "likeany", "ilikeany":
 		return s.likeEach(op, strings.TrimSuffix(op.Op, "any"), expr.Or, args)
@@ -106,7 +107,7 @@ func (s scope) operator(op *ast.Operator) *expr.Expr {
 
 func (s scope) likeEach(at ast.Node, like, connective string, args []*expr.Expr) *expr.Expr {
 	s.repeat(args[0], len(args)-2)
-	terms := each(args[1:], func(pattern *expr.Expr) *expr.Expr { return s.call(at, like, args[0], pattern) })
+	terms := rel.Map(args[1:], func(pattern *expr.Expr) *expr.Expr { return s.call(at, like, args[0], pattern) })
 	if len(terms) == 1 {
 		return terms[0]
 	}
@@ -168,7 +169,7 @@ func (s scope) subquery(e *ast.Subquery) *expr.Expr {
 		value := r.columns[0]
 		result = s.newColumn(value.Name, value.Type)
 		join.Kind = plan.SingleJoin
-		join.Right = &plan.Project{Unary: plan.Over(r.node), Bindings: []plan.Binding{{Column: result, Expr: value.Ref()}}}
+		join.Right = rel.Project(r.node, []plan.Binding{{Column: result, Expr: value.Ref()}})
 	} else {
 		if e.Kind == ast.InSubquery {
 			join.Test = s.membership(e, r)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -104,7 +105,7 @@ func appendOperands(operands []*expr.Expr, e *expr.Expr) []*expr.Expr {
 }
 
 func sortedOperands(e *expr.Expr) []exprEntry[uint64] {
-	operands := each(appendOperands(nil, e), func(e *expr.Expr) exprEntry[uint64] { return exprEntry[uint64]{e, fingerprint(e)} })
+	operands := rel.Map(appendOperands(nil, e), func(e *expr.Expr) exprEntry[uint64] { return exprEntry[uint64]{e, fingerprint(e)} })
 	slices.SortFunc(operands, func(l, r exprEntry[uint64]) int { return cmp.Compare(l.value, r.value) })
 	return operands
 }

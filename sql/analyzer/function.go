@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/functions/user"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -29,7 +30,7 @@ const functionMark = "()"
 
 // FindFunction returns the user's function that a name means, or nil.
 func FindFunction(parts []string, env Env) (_ *catalog.Function, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	return newAnalyzer(env).findFunction(ast.Place{}, parts), nil
 }
 
@@ -100,7 +101,7 @@ func (s scope) userArguments(c *ast.Call, f *catalog.Function) (args []*expr.Exp
 	}
 	spelt := *c
 	if spelt.Name = (ast.Identifier{Parts: []string{f.FullName()}}); f.Java == nil {
-		spelt.Args = slices.Clone(arrange(c, f.Name, each(f.Parameters, func(p catalog.Column) string { return p.Name }), required))
+		spelt.Args = slices.Clone(arrange(c, f.Name, rel.Map(f.Parameters, func(p catalog.Column) string { return p.Name }), required))
 	}
 	s.userCalls[c] = &spelt
 	args = s.arguments(&spelt, &expr.Function{Name: f.FullName() + functionMark})
@@ -137,7 +138,7 @@ func (a analyzer) parameterDefault(written ast.Expr) *expr.Expr {
 
 // Usage returns a function's name and parameters.
 func Usage(f *catalog.Function) string {
-	return f.Name + "(" + strings.Join(each(f.Parameters, func(p catalog.Column) string {
+	return f.Name + "(" + strings.Join(rel.Map(f.Parameters, func(p catalog.Column) string {
 		if p.Default != "" {
 			return p.Name + " " + typeName(p.Type.Type) + " DEFAULT " + p.Default
 		}
@@ -147,7 +148,7 @@ func Usage(f *catalog.Function) string {
 
 // DefineFunction checks a definition in SQL, and fills in f, which has its names.
 func DefineFunction(n *ast.CreateFunction, f *catalog.Function, env Env) (err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	a := newAnalyzer(env)
 	a.view = &expansion{View: &View{Name: f.FullName() + functionMark, uses: map[string]bool{}}, defining: true}
 	f.Table, f.Comment, f.Body = n.Table, n.Comment, storedText(n.SQL, env.Expr.Settings)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -26,7 +27,7 @@ func (s scope) generator(c *ast.Call, outer bool) *plan.Generate {
 	array := s.call(c, name, s.arguments(c, s.generatorCalled(c))...)
 	return &plan.Generate{
 		Array:  array,
-		Fields: each(array.Type.Element().Fields, func(f types.Field) expr.Column { return s.newColumn(f.Name, f.Type) }),
+		Fields: rel.Map(array.Type.Element().Fields, func(f types.Field) expr.Column { return s.newColumn(f.Name, f.Type) }),
 		Outer:  outer || strings.HasSuffix(name, "_outer"),
 	}
 }
@@ -42,7 +43,7 @@ func (s scope) generatorItems(e ast.Expr) []*item {
 	}
 	work := &deferred{generate: s.generator(e.(*ast.Call), false)}
 	r := newRelation(nil, work.generate.Fields).renamed(e, names, "UDTF_ALIAS_NUMBER_MISMATCH")
-	return each(r.columns, func(c column) *item {
+	return rel.Map(r.columns, func(c column) *item {
 		s.pending[c.ID] = work
 		return &item{at: e, name: c.Name, value: c.Ref(), aliased: true}
 	})

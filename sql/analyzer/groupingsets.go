@@ -1,19 +1,19 @@
 package analyzer
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
 const (
-	// MaxGroupingSets is the most grouping sets that a GROUP BY may stand for.
-	MaxGroupingSets = 1 << 12
+	// maxGroupingSets is the most grouping sets that a GROUP BY may stand for.
+	maxGroupingSets = 1 << 12
 	// maxSetKeys is the number of bits in grouping_id().
 	maxSetKeys = 64
 )
@@ -35,7 +35,7 @@ func (s scope) groupingCall(at ast.Node, name string, args []*expr.Expr) *expr.E
 	if s.inAggregate || s.clause < selectClause || s.clause == orderClause && !s.grouped {
 		fail(at, "UNSUPPORTED_GROUPING_EXPRESSION", "%s can stand only after ROLLUP, CUBE or GROUPING SETS have grouped the rows.", quoted(name))
 	}
-	args = each(args, s.unaliased)
+	args = rel.Map(args, s.unaliased)
 	for _, known := range s.indicators {
 		if known.column.Name == name && slices.EqualFunc(known.args, args, (*expr.Expr).Equal) {
 			return known.column.Ref()
@@ -61,7 +61,7 @@ func (b *block) groupingSets(group *ast.GroupBy) {
 
 func (b *block) setsOf(at ast.Node, group ast.GroupItem) (sets [][]int) {
 	if group.Kind == ast.GroupExprs {
-		return [][]int{each(group.Exprs, b.key)}
+		return [][]int{rel.Map(group.Exprs, b.key)}
 	}
 	if group.Kind != ast.GroupSets {
 		sets = [][]int{nil}
@@ -82,8 +82,8 @@ func (b *block) setsOf(at ast.Node, group ast.GroupItem) (sets [][]int) {
 }
 
 func limitSets(at ast.Node, count int) {
-	if count > MaxGroupingSets {
-		fail(at, "GROUPING_SIZE_LIMIT_EXCEEDED", "GROUP BY stands for more than %d grouping sets.", MaxGroupingSets)
+	if count > maxGroupingSets {
+		fail(at, "GROUPING_SIZE_LIMIT_EXCEEDED", "GROUP BY stands for more than %d grouping sets.", maxGroupingSets)
 	}
 }
 
@@ -115,14 +115,10 @@ func (b *block) aggregateSets(at ast.Node, result *plan.Aggregate) plan.Node {
 	expand := &plan.Expand{Unary: plan.Over(b.extend(result.Input, computed))}
 
 	arguments := usedAt(result.Exprs())
-	copies := map[expr.ColumnID]*expr.Expr{}
 	for _, c := range arguments {
 		expand.Output = append(expand.Output, b.newColumn(c.Name, c.Type))
-		copies[c.ID] = expand.Output[len(expand.Output)-1].Ref()
 	}
-	for _, place := range result.Exprs() {
-		*place = (*place).Rewrite(func(e *expr.Expr) *expr.Expr { return cmp.Or(copies[e.Column], e) })
-	}
+	rel.Replacing(arguments, expand.Output).ApplyTo(result)
 	number := b.newColumn("set", types.Int)
 	grouped := append(slices.Clone(b.outputs), number)
 	expand.Output = append(expand.Output, grouped...)
@@ -143,12 +139,12 @@ func (b *block) aggregateSets(at ast.Node, result *plan.Aggregate) plan.Node {
 			totals = append(totals, []*expr.Expr{expr.Integer(types.Int, int64(n))})
 		}
 	}
-	result.Input, result.Keys = expand, passOn(grouped)
+	result.Input, result.Keys = expand, rel.Pass(grouped)
 	var node plan.Node = result
 	if totals != nil {
 		node, number = b.ensureTotals(at, result, number, totals)
 	}
-	return b.extend(node, each(b.indicators, func(i indicator) plan.Binding {
+	return b.extend(node, rel.Map(b.indicators, func(i indicator) plan.Binding {
 		return plan.Binding{Column: i.column, Expr: b.indicatorValue(i, number)}
 	}))
 }
@@ -182,16 +178,16 @@ func (a analyzer) overNoRows(call *expr.Expr) *expr.Expr {
 
 // indicatorValue computes an indicator from the number of a row's set.
 func (b *block) indicatorValue(i indicator, number expr.Column) *expr.Expr {
-	keys := each(i.args, b.keyIndex)
+	keys := rel.Map(i.args, b.keyIndex)
 	if i.column.Name == "grouping_id" {
 		if len(i.args) > 0 && !slices.EqualFunc(i.args, b.keys, (*expr.Expr).Equal) {
 			fail(i.at, "GROUPING_ID_COLUMN_MISMATCH", "The arguments of grouping_id must be the grouping keys, in their order.")
 		}
-		keys = each(b.keys, b.keyIndex)
+		keys = rel.Map(b.keys, b.keyIndex)
 	} else if keys[0] < 0 {
 		fail(i.at, "GROUPING_COLUMN_MISMATCH", "The argument of grouping must be a grouping key.")
 	}
-	bySet := vector.Value{Parts: each(b.sets, func(set []int) (bits vector.Value) {
+	bySet := vector.Value{Parts: rel.Map(b.sets, func(set []int) (bits vector.Value) {
 		for _, key := range keys {
 			if bits.Int <<= 1; !slices.Contains(set, key) {
 				bits.Int |= 1

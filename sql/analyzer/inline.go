@@ -10,6 +10,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/functions/user"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -22,7 +23,7 @@ import (
 const (
 	// maxCopied is the size of the largest argument that is written out several times.
 	maxCopied = 16
-	// callSize is what a call counts towards MaxSize besides its nodes, for the work that it takes.
+	// callSize is what a call counts towards maxSize besides its nodes, for the work that it takes.
 	callSize = 32
 	// maxNesting bounds a chain of functions, and of the views between them.
 	maxNesting = 256
@@ -65,7 +66,7 @@ func (a analyzer) enter(at ast.Node, f *catalog.Function) analyzer {
 
 // bodyOf returns the scope of f's body, whose input is the parameters.
 func (a analyzer) bodyOf(f *catalog.Function) scope {
-	parameters := each(f.Parameters, func(p catalog.Column) expr.Column { return a.newColumn(p.Name, p.Type.Type) })
+	parameters := rel.Map(f.Parameters, func(p catalog.Column) expr.Column { return a.newColumn(p.Name, p.Type.Type) })
 	values := &plan.Values{Leaf: plan.Leaf{Output: parameters}}
 	return a.newBlock(newRelation(values, parameters).as(f.Name)).in(bodyClause)
 }
@@ -113,7 +114,7 @@ func (s scope) inline(c *ast.Call, f *catalog.Function, args []*expr.Expr) *expr
 		s.postpone(rest)
 		return result
 	}
-	return user.Let(plan.BoundColumns(rest), each(rest, func(b plan.Binding) *expr.Expr { return b.Expr }), result)
+	return user.Let(plan.BoundColumns(rest), plan.BoundExprs(rest), result)
 }
 
 // substitute puts arguments in place of the body's parameters, and returns those
@@ -127,7 +128,7 @@ func (b *block) substitute(args []*expr.Expr, places []**expr.Expr, moveSole boo
 			return false
 		})
 	}
-	moved := map[expr.ColumnID]*expr.Expr{}
+	moved := rel.Substitution{}
 	for i, parameter := range b.input.columns {
 		before := b.size
 		b.repeat(args[i], 1)
@@ -141,12 +142,7 @@ func (b *block) substitute(args []*expr.Expr, places []**expr.Expr, moveSole boo
 		}
 	}
 	for _, place := range places {
-		*place = (*place).Rewrite(func(e *expr.Expr) *expr.Expr {
-			if arg := moved[e.Column]; arg != nil {
-				return arg
-			}
-			return e
-		})
+		*place = moved.Apply(*place)
 	}
 	return rest
 }
@@ -189,7 +185,7 @@ func (s scope) rows(body ast.Expr) *relation {
 // returned gives r's columns the names and the types that f declares.
 func (a analyzer) returned(at ast.Node, f *catalog.Function, r *relation) *relation {
 	fields := f.Returns.Fields
-	r = r.renamed(at, each(fields, func(f types.Field) string { return f.Name }), parser.InvalidFunction)
-	node := a.exactly(r, each(fields, func(f types.Field) types.Type { return f.Type }))
+	r = r.renamed(at, rel.Map(fields, func(f types.Field) string { return f.Name }), parser.InvalidFunction)
+	node := a.exactly(r, rel.Map(fields, func(f types.Field) types.Type { return f.Type }))
 	return newRelation(node, node.Columns()).renamed(at, r.names(), sqlerr.Internal)
 }

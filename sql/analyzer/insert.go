@@ -11,6 +11,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/vector"
@@ -19,7 +20,7 @@ import (
 
 // DefineColumn returns a column as it is declared, once its default is checked.
 func DefineColumn(n ast.ColumnDefinition, env Env) (c catalog.Column, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	c = catalog.Column{Name: n.Name, Type: catalog.Type{Type: resolveType(n.Type)}, Default: n.Default, Comment: n.Comment}
 	if c.Type.Kind == types.KindString && n.Type.Sizes != nil {
 		c.Length, c.Padded = n.Type.Sizes[0], n.Type.Name != "varchar"
@@ -31,7 +32,7 @@ func DefineColumn(n ast.ColumnDefinition, env Env) (c catalog.Column, err error)
 func CheckDefault(at ast.Node, c catalog.Column, env Env) (err error) {
 	if c.Default != "" {
 		func() {
-			defer catch(&err)
+			defer sqlerr.Catch(&err)
 			newAnalyzer(env).defaultOf(at, c)
 		}()
 	}
@@ -54,7 +55,7 @@ func (a analyzer) defaultOf(at ast.Node, c catalog.Column) *expr.Expr {
 
 // PartitionSpec returns the values of a PARTITION clause, which may be absent.
 func PartitionSpec(clause []ast.PartitionValue, d *catalog.Definition, env Env) (spec catalog.PartitionSpec, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	a, keys := newAnalyzer(env), d.Keys()
 	spec = make(catalog.PartitionSpec, len(keys))
 	for i, part := range clause {
@@ -81,7 +82,7 @@ func PartitionSpec(clause []ast.PartitionValue, d *catalog.Definition, env Env) 
 // AnalyzeInsert returns the plan of the rows that a plan.Write takes for a table.
 // They come from files, if that is not nil, or else from the statement's query.
 func AnalyzeInsert(n *ast.Insert, files *catalog.Table, d *catalog.Definition, spec catalog.PartitionSpec, env Env) (_ *plan.Query, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	a, stored := newAnalyzer(env), len(d.Stored())
 	isStatic := func(i int) bool { return i >= stored && spec[i-stored] != nil }
 	var targets []int
@@ -98,7 +99,7 @@ func AnalyzeInsert(n *ast.Insert, files *catalog.Table, d *catalog.Definition, s
 	if files != nil {
 		r = a.scan(files)
 	} else {
-		r = a.query(a.withDefaults(n.Query, each(targets, func(i int) catalog.Column { return d.Columns[i] })))
+		r = a.query(a.withDefaults(n.Query, rel.Map(targets, func(i int) catalog.Column { return d.Columns[i] })))
 	}
 	if n.ByName {
 		targets = positionsIn(n, d, r.names(), "INCOMPATIBLE_DATA_FOR_TABLE")
@@ -116,7 +117,6 @@ func AnalyzeInsert(n *ast.Insert, files *catalog.Table, d *catalog.Definition, s
 		}
 		values[i] = a.assign(n, r.columns[k].Ref(), d.Columns[i])
 	}
-	project := &plan.Project{Unary: plan.Over(r.node)}
 	for i, c := range d.Columns {
 		if isStatic(i) {
 			values[i] = expr.Literal(types.String, spec[i-stored].Text)
@@ -126,12 +126,8 @@ func AnalyzeInsert(n *ast.Insert, files *catalog.Table, d *catalog.Definition, s
 		if i >= stored {
 			values[i] = a.cast(n, values[i], types.String)
 		}
-		project.Bindings = append(project.Bindings, plan.Binding{Column: a.newColumn(c.Name, values[i].Type), Expr: values[i]})
-		a.plan.Names = append(a.plan.Names, c.Name)
 	}
-	limitDepth(n, project, MaxPlanDepth)
-	a.plan.Root = project
-	return a.plan, nil
+	return a.finishWith(n, r.node, d.Columns, values), nil
 }
 
 func positionsIn(at ast.Node, d *catalog.Definition, names []string, unknown string) []int {
@@ -139,7 +135,7 @@ func positionsIn(at ast.Node, d *catalog.Definition, names []string, unknown str
 	for i, c := range d.Columns {
 		positions[strings.ToLower(c.Name)] = i
 	}
-	return each(names, func(name string) int {
+	return rel.Map(names, func(name string) int {
 		i, ok := positions[strings.ToLower(name)]
 		if !ok {
 			fail(at, unknown, "%s has no column %s.", quoted(d.Database, d.Name), quoted(name))
@@ -176,7 +172,7 @@ func (a analyzer) withDefaults(q *ast.Query, targets []catalog.Column) *ast.Quer
 		block := *body
 		block.Items, replaced.Body = replace(body.Items), &block
 	case *ast.Values:
-		replaced.Body = &ast.Values{Place: body.Place, Rows: each(body.Rows, func(row ast.Expr) ast.Expr {
+		replaced.Body = &ast.Values{Place: body.Place, Rows: rel.Map(body.Rows, func(row ast.Expr) ast.Expr {
 			if tuple, ok := row.(*ast.Row); ok {
 				return &ast.Row{Place: tuple.Place, Items: replace(tuple.Items)}
 			}

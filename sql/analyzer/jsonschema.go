@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -29,14 +30,15 @@ func jsonType(text json.RawMessage, depth int) types.Type {
 	inner := func(text json.RawMessage) types.Type { return jsonType(text, depth+1) }
 	switch err := json.Unmarshal(text, &object); {
 	case depth > maxJSONSchemaDepth:
-		panic(failure{sqlerr.New("FAILED_TO_PARSE_TOO_COMPLEX", "It nests more than %d deep.", maxJSONSchemaDepth)})
+		sqlerr.Throw(sqlerr.New("FAILED_TO_PARSE_TOO_COMPLEX", "It nests more than %d deep.", maxJSONSchemaDepth))
 	case err != nil:
 	case object.Type == "array":
 		return types.Array(inner(object.ElementType))
 	case object.Type == "map":
 		return types.Map(inner(object.KeyType), inner(object.ValueType))
 	case object.Type == "struct":
-		return types.Struct(each(object.Fields, func(f field) types.Field { return types.Field{Name: f.Name, Type: inner(f.Type)} })...)
+		return types.Struct(rel.Map(object.Fields, func(f field) types.Field { return types.Field{Name: f.Name, Type: inner(f.Type)} })...)
 	}
-	panic(failure{sqlerr.New("PARSE_SYNTAX_ERROR", "In JSON, a type is a name, or an object that describes an array, a map or a struct.")})
+	sqlerr.Throw(sqlerr.New("PARSE_SYNTAX_ERROR", "In JSON, a type is a name, or an object that describes an array, a map or a struct."))
+	return types.Null
 }

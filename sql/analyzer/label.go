@@ -8,6 +8,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -82,7 +83,7 @@ func (w *labeler) expr(e ast.Expr) {
 			w.WriteString(strings.ToLower(strings.Join(e.Parts, ".")) + "()")
 		}
 	case *ast.Star:
-		w.WriteString(strings.Join(each(w.starItems(e), func(i *item) string { return i.name }), ", "))
+		w.WriteString(strings.Join(rel.Map(w.starItems(e), func(i *item) string { return i.name }), ", "))
 	case *ast.Alias:
 		w.expr(e.Expr)
 		w.WriteString(" AS " + e.Names[0])

@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -63,7 +64,7 @@ func (b *block) pivotValue(e ast.Expr, t types.Type) (*expr.Expr, string) {
 
 // pivotCell binds the aggregates for one value.
 func (s scope) pivotCell(p *ast.Pivot, name string) []*item {
-	items := each(p.Aggregates, func(e ast.Expr) *item {
+	items := rel.Map(p.Aggregates, func(e ast.Expr) *item {
 		i := s.item(e)
 		if !s.usesAggregate(i.value) || s.uses(i.value, s.isInput) {
 			fail(e, "MISSING_AGGREGATION", "PIVOT needs an aggregate expression, unlike %s.", i.name)
@@ -102,11 +103,11 @@ func (b *block) isNullOverNoRows(e *expr.Expr) bool {
 func (a analyzer) unpivot(u *ast.Unpivot) *relation {
 	input := a.relation(u.Input)
 	s := a.newBlock(input).in(otherClause)
-	groups := each(u.Groups, func(group ast.UnpivotGroup) []*expr.Expr {
+	groups := rel.Map(u.Groups, func(group ast.UnpivotGroup) []*expr.Expr {
 		if len(group.Columns) != len(u.ValueColumns) {
 			fail(group.Columns[0], "UNPIVOT_VALUE_SIZE_MISMATCH", "UNPIVOT makes %d value columns, but this group has %d.", len(u.ValueColumns), len(group.Columns))
 		}
-		return each(group.Columns, func(name *ast.Name) *expr.Expr {
+		return rel.Map(group.Columns, func(name *ast.Name) *expr.Expr {
 			bound := s.name(name)
 			if bound.Op != expr.OpColumn {
 				fail(name, "UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes whole columns, unlike %s.", s.label(name))
@@ -120,7 +121,7 @@ func (a analyzer) unpivot(u *ast.Unpivot) *relation {
 	expand.Output = append(a.freshColumns(kept, kept.types()), a.newColumn(u.NameColumn, types.String))
 	var present []*expr.Expr
 	for i, name := range u.ValueColumns {
-		ts := each(groups, func(group []*expr.Expr) types.Type { return group[i].Type })
+		ts := rel.Map(groups, func(group []*expr.Expr) types.Type { return group[i].Type })
 		t, ok := coerce.CommonBy(coerce.WiderWithoutStrings, a.binder.Mode, ts...)
 		if !ok {
 			fail(u, "UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "The columns that become %s have no type in common.", quoted(name))
@@ -133,7 +134,7 @@ func (a analyzer) unpivot(u *ast.Unpivot) *relation {
 	}
 	a.grow(len(groups) * len(expand.Output))
 	for i, group := range u.Groups {
-		names := each(group.Columns, func(name *ast.Name) string { return s.columnName(name) })
+		names := rel.Map(group.Columns, func(name *ast.Name) string { return s.columnName(name) })
 		label := expr.Text(cmp.Or(group.Alias, strings.Join(names, "_")))
 		expand.Projections = append(expand.Projections, slices.Concat(kept.refs(), []*expr.Expr{label}, groups[i]))
 	}
@@ -145,7 +146,7 @@ func (a analyzer) unpivot(u *ast.Unpivot) *relation {
 	case u.IncludeNulls:
 		return r
 	case len(present) > 1:
-		return r.over(filtered(expand, a.call(u, expr.Or, present...)))
+		return r.over(rel.Filter(expand, a.call(u, expr.Or, present...)))
 	}
-	return r.over(filtered(expand, present...))
+	return r.over(rel.Filter(expand, present...))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -20,7 +21,7 @@ func (a analyzer) relation(r ast.Relation) *relation {
 	case *ast.Select:
 		return a.selectBlock(r, nil)
 	case *ast.SetOp:
-		return a.setOperation(r, each(r.Inputs, a.relation))
+		return a.setOperation(r, rel.Map(r.Inputs, a.relation))
 	case *ast.Table:
 		return a.table(r)
 	case *ast.Values:
@@ -79,7 +80,7 @@ func (a analyzer) sorted(r *relation, q *ast.Query) *relation {
 		return r
 	}
 	b := a.newBlock(r)
-	b.items = each(r.columns, func(c column) *item { return columnItem(q, c) })
+	b.items = rel.Map(r.columns, func(c column) *item { return columnItem(q, c) })
 	return b.project(r.node, b.sortKeys(q))
 }
 
@@ -125,7 +126,7 @@ func (a analyzer) setOperation(op *ast.SetOp, inputs []*relation) *relation {
 			common[i] = wider
 		}
 	}
-	arms := each(inputs, func(input *relation) plan.Node { return a.exactly(input, common) })
+	arms := rel.Map(inputs, func(input *relation) plan.Node { return a.exactly(input, common) })
 	var node plan.Node
 	if op.Op == ast.Union {
 		node = &plan.Union{Output: a.freshColumns(first, common), Arms: arms}
@@ -168,14 +169,13 @@ func (a analyzer) matchRows(op *ast.SetOp, arms []plan.Node) plan.Node {
 }
 
 func (a analyzer) numberCopies(node plan.Node, keys []*expr.Expr) (plan.Node, []*expr.Expr) {
-	call := plan.WindowCall{Column: a.newColumn("copy", types.Int), Call: expr.NewCall(expr.RowNumber, types.Int), Frame: runningRows}
-	window := &plan.Window{Unary: plan.Over(node), PartitionBy: slices.Clone(keys), Calls: []plan.WindowCall{call}}
-	return window, append(keys, call.Column.Ref())
+	number := a.newColumn("copy", types.Int)
+	return rel.NumberRows(node, number, slices.Clone(keys), nil), append(keys, number.Ref())
 }
 
 func (a analyzer) distinct(at ast.Node, r *relation) *relation {
 	rejectMaps(at, "DISTINCT", r.types())
-	keys := passOn(each(r.columns, func(c column) expr.Column { return c.Column }))
+	keys := rel.Pass(rel.Map(r.columns, func(c column) expr.Column { return c.Column }))
 	return &relation{node: &plan.Aggregate{Unary: plan.Over(r.node), Keys: keys}, columns: r.columns}
 }
 
@@ -184,6 +184,6 @@ func rejectMaps(at ast.Node, operation string, ts []types.Type) {
 		if t.Kind == types.KindMap {
 			fail(at, "UNSUPPORTED_FEATURE", "%s cannot compare values of the type %s.", operation, typeName(t))
 		}
-		rejectMaps(at, operation, each(t.Fields, func(f types.Field) types.Type { return f.Type }))
+		rejectMaps(at, operation, rel.Map(t.Fields, func(f types.Field) types.Type { return f.Type }))
 	}
 }

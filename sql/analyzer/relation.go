@@ -6,6 +6,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -30,11 +31,11 @@ type column struct {
 }
 
 func newRelation(node plan.Node, columns []expr.Column) *relation {
-	return &relation{node: node, columns: each(columns, func(c expr.Column) column { return column{Column: c, origin: c.ID} })}
+	return &relation{node: node, columns: rel.Map(columns, func(c expr.Column) column { return column{Column: c, origin: c.ID} })}
 }
 
 // oneRow is the input of a SELECT without FROM.
-func oneRow() *relation { return &relation{node: &plan.Values{Tuples: [][]*expr.Expr{{}}}} }
+func oneRow() *relation { return &relation{node: rel.OneRow()} }
 
 // over returns r's columns as node gives them.
 func (r *relation) over(node plan.Node) *relation {
@@ -46,17 +47,19 @@ func (r *relation) beside(right *relation, node plan.Node) *relation {
 	return &relation{node: node, columns: slices.Concat(r.columns, right.columns), hidden: slices.Concat(r.hidden, right.hidden)}
 }
 
-func (r *relation) names() []string { return each(r.columns, func(c column) string { return c.Name }) }
-
-func (r *relation) types() []types.Type {
-	return each(r.columns, func(c column) types.Type { return c.Type })
+func (r *relation) names() []string {
+	return rel.Map(r.columns, func(c column) string { return c.Name })
 }
 
-func (r *relation) refs() []*expr.Expr { return each(r.columns, column.Ref) }
+func (r *relation) types() []types.Type {
+	return rel.Map(r.columns, func(c column) types.Type { return c.Type })
+}
+
+func (r *relation) refs() []*expr.Expr { return rel.Map(r.columns, column.Ref) }
 
 // as makes table the qualifier of every column.
 func (r *relation) as(table string) *relation {
-	return &relation{node: r.node, columns: each(r.columns, func(c column) column {
+	return &relation{node: r.node, columns: rel.Map(r.columns, func(c column) column {
 		c.database, c.table = "", table
 		return c
 	})}
@@ -145,7 +148,7 @@ func (a analyzer) exactly(r *relation, wanted []types.Type) plan.Node {
 	if same {
 		return r.node
 	}
-	return &plan.Project{Unary: plan.Over(r.node), Bindings: bindings}
+	return rel.Project(r.node, bindings)
 }
 
 // freshColumns returns new columns with the names of r's and the given types.
@@ -157,25 +160,14 @@ func (a analyzer) freshColumns(r *relation, ts []types.Type) []expr.Column {
 	return columns
 }
 
-func passOn(columns []expr.Column) []plan.Binding {
-	return each(columns, func(c expr.Column) plan.Binding { return plan.Binding{Column: c, Expr: c.Ref()} })
-}
-
 // extend adds computed columns to those of node.
 func (a analyzer) extend(node plan.Node, bindings []plan.Binding) plan.Node {
 	if len(bindings) == 0 {
 		return node
 	}
-	bindings = append(passOn(node.Columns()), bindings...)
-	a.grow(len(bindings))
-	return &plan.Project{Unary: plan.Over(node), Bindings: bindings}
-}
-
-func filtered(node plan.Node, terms ...*expr.Expr) plan.Node {
-	if len(terms) == 0 {
-		return node
-	}
-	return &plan.Filter{Unary: plan.Over(node), Condition: expr.Conjunction(terms...)}
+	project := rel.Project(node, append(rel.Pass(node.Columns()), bindings...))
+	a.grow(len(project.Bindings))
+	return project
 }
 
 type columnSet map[expr.ColumnID]bool
@@ -199,7 +191,7 @@ func exprPlaces(node plan.Node) (places []**expr.Expr) {
 }
 
 func usedAt(places []**expr.Expr) []expr.Column {
-	return expr.FreeColumns(each(places, func(place **expr.Expr) *expr.Expr { return *place })...)
+	return expr.FreeColumns(rel.Map(places, func(place **expr.Expr) *expr.Expr { return *place })...)
 }
 
 // usesColumnsOf reports whether right is correlated with left.

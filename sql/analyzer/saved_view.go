@@ -8,6 +8,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/settings"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -22,7 +23,7 @@ type ViewBindings struct {
 
 // Bindings returns what RestoreView needs beside the view's definition.
 func (v *View) Bindings() (ViewBindings, settings.Settings) {
-	columns := each(v.columns, func(c column) types.Field { return types.Field{Name: c.Name, Type: c.Type} })
+	columns := rel.Map(v.columns, func(c column) types.Field { return types.Field{Name: c.Name, Type: c.Type} })
 	return ViewBindings{ID: v.id, Columns: columns, Uses: slices.Sorted(maps.Keys(v.uses))}, v.settings
 }
 
@@ -32,7 +33,7 @@ func RestoreView(definition *ast.CreateView, bindings ViewBindings, env Env) *Vi
 	view := &View{
 		Name: definition.Name, id: cmp.Or(bindings.ID, rand.Uint64()), definition: definition, settings: env.Expr.Settings,
 		positional: env.Positional, named: env.Named, uses: map[string]bool{},
-		columns: each(bindings.Columns, func(f types.Field) column { return column{Column: expr.Column{Name: f.Name, Type: f.Type}} }),
+		columns: rel.Map(bindings.Columns, func(f types.Field) column { return column{Column: expr.Column{Name: f.Name, Type: f.Type}} }),
 	}
 	for _, name := range bindings.Uses {
 		view.uses[name] = true

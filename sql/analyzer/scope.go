@@ -6,6 +6,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -86,7 +87,7 @@ func (s scope) name(name *ast.Name) *expr.Expr {
 		}
 	}
 	if s.clause != whereClause {
-		candidates = append(candidates, each(s.block.items, func(i *item) string { return i.name })...)
+		candidates = append(candidates, rel.Map(s.block.items, func(i *item) string { return i.name })...)
 	}
 	unresolvedColumn(name, parts, candidates)
 	return nil
@@ -136,7 +137,7 @@ func (s scope) inputColumn(at ast.Node, parts []string) (*expr.Expr, int) {
 		return nil, 0
 	}
 	if len(found) > 1 {
-		choices := each(found, func(c column) string { return strings.TrimPrefix(quoted(c.table, c.Name), "``.") })
+		choices := rel.Map(found, func(c column) string { return strings.TrimPrefix(quoted(c.table, c.Name), "``.") })
 		fail(at, "AMBIGUOUS_REFERENCE", "%s could be any of %s.", quoted(parts[:skipped+1]...), strings.Join(choices, ", "))
 	}
 	return s.fields(at, found[0].Ref(), parts[skipped+1:]), skipped
@@ -208,7 +209,7 @@ func (s scope) field(at ast.Node, base *expr.Expr, name string) *expr.Expr {
 	matches := func(f types.Field) bool { return strings.EqualFold(f.Name, name) }
 	i := slices.IndexFunc(holder.Fields, matches)
 	if i < 0 {
-		names := each(holder.Fields, func(f types.Field) string { return f.Name })
+		names := rel.Map(holder.Fields, func(f types.Field) string { return f.Name })
 		fail(at, "FIELD_NOT_FOUND", "There is no field %s in %s.%s", quoted(name), holder, sqlerr.Suggest(name, names))
 	}
 	if slices.ContainsFunc(holder.Fields[i+1:], matches) {

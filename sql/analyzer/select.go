@@ -8,6 +8,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -213,8 +214,8 @@ func requireOrderable(at ast.Node, t types.Type, condition string) {
 
 // project computes the SELECT list over node, and sorts it.
 func (b *block) project(node plan.Node, order []sortKey) *relation {
-	values := each(b.items, (*item).current)
-	node = b.provide(node, append(each(order, func(key sortKey) *expr.Expr { return key.Expr }), values...)...)
+	values := rel.Map(b.items, (*item).current)
+	node = b.provide(node, append(rel.Map(order, func(key sortKey) *expr.Expr { return key.Expr }), values...)...)
 	project := &plan.Project{Unary: plan.Over(node)}
 	unused := setOf(node.Columns())
 	computed := exprMap[expr.Column]{}
@@ -241,7 +242,7 @@ func (b *block) project(node plan.Node, order []sortKey) *relation {
 	if order == nil {
 		return r
 	}
-	return r.over(&plan.Sort{Unary: plan.Over(project), Keys: each(order, func(key sortKey) plan.SortKey {
+	return r.over(&plan.Sort{Unary: plan.Over(project), Keys: rel.Map(order, func(key sortKey) plan.SortKey {
 		c, ok := columns[key.item]
 		if !ok {
 			if c, ok = computed.get(key.Expr); !ok || key.Expr.IsVolatile() {

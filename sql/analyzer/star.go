@@ -8,6 +8,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -34,7 +35,7 @@ func (s scope) star(star *ast.Star) []*item {
 	if star.Except == nil {
 		return items
 	}
-	return s.except(items, each(star.Except, func(name *ast.Name) exclusion {
+	return s.except(items, rel.Map(star.Except, func(name *ast.Name) exclusion {
 		parts := s.parts(name, name.Identifier)
 		if found, at := s.input.find(parts); at > 0 {
 			return exclusion{name, found[0].table, parts[at:]}
@@ -46,7 +47,7 @@ func (s scope) star(star *ast.Star) []*item {
 func (s scope) starItems(star *ast.Star) (items []*item) {
 	qualifier := star.Qualifier
 	if qualifier == nil {
-		return each(s.input.columns, func(c column) *item { return columnItem(star, c) })
+		return rel.Map(s.input.columns, func(c column) *item { return columnItem(star, c) })
 	}
 	last := len(qualifier) - 1
 	for _, c := range slices.Concat(s.input.hidden, s.input.columns) {
@@ -62,7 +63,7 @@ func (s scope) starItems(star *ast.Star) (items []*item) {
 	case base == nil && s.outer != nil:
 		return s.outer.starItems(star)
 	case base == nil:
-		tables := each(s.input.columns, func(c column) string { return c.table })
+		tables := rel.Map(s.input.columns, func(c column) string { return c.table })
 		fail(star, "CANNOT_RESOLVE_STAR_EXPAND", "There is no table or struct %s to expand.%s",
 			quoted(qualifier...), sqlerr.Suggest(qualifier[0], slices.DeleteFunc(tables, func(t string) bool { return t == "" })))
 	case base.Type.Kind != types.KindStruct:
@@ -119,7 +120,7 @@ func itemIn(at ast.Node, items []*item, table, name string) int {
 	}
 	n := slices.IndexFunc(items, matches)
 	if n < 0 {
-		unresolvedColumn(at, []string{name}, each(items, func(i *item) string { return i.name }))
+		unresolvedColumn(at, []string{name}, rel.Map(items, func(i *item) string { return i.name }))
 	}
 	if slices.ContainsFunc(items[n+1:], matches) {
 		fail(at, "AMBIGUOUS_REFERENCE", "Several columns are named %s.", quoted(name))

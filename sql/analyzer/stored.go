@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -10,11 +9,8 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
-	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
-	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/types"
 )
 
 const catalogName = "spark_catalog"
@@ -45,7 +41,7 @@ type Name struct {
 
 // NameOf returns what a command is about.
 func NameOf(target *ast.Target, env Env) (name Name, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	parts := newAnalyzer(env).parts(target, target.Name)
 	last := len(parts) - 1
 	database, ok := databaseOf(parts[:last], env.Expr.Settings.Database)
@@ -106,7 +102,7 @@ func (r *relation) in(database string) *relation {
 
 // DefineView checks a stored view's query, and fills in the columns and the View of d.
 func DefineView(n *ast.CreateStoredView, d *catalog.Definition, env Env) (err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	definition := *n.View
 	definition.Name = d.FullName()
 	view := must(NewView(&definition, env))
@@ -153,50 +149,4 @@ func (a analyzer) storedView(at ast.Node, d *catalog.Definition) *relation {
 		view.columns = append(view.columns, column{Column: expr.Column{Name: d.View.Outputs[i], Type: c.Type.Type}})
 	}
 	return a.expand(at, &expansion{View: view, parent: a.view})
-}
-
-// fileNameColumn is the name under which a scan gives input_file_name().
-const fileNameColumn = "input_file_name()"
-
-// fileName makes the scan below node give each row's file, and returns that column.
-func (a analyzer) fileName(at ast.Node, node plan.Node) *expr.Expr {
-	switch n := node.(type) {
-	case *plan.Scan:
-		if n.Table.Keyed != nil || n.Table.IsView() {
-			return expr.Text("")
-		}
-		if last := len(n.Output) - 1; n.Table.Partitioning == 0 || n.Output[last].Name != fileNameColumn {
-			n.Output, n.Ordinals = append(slices.Clip(n.Output), a.newColumn(fileNameColumn, types.String)), append(n.Ordinals, len(n.Table.Columns))
-			n.Table = withFileNames(*n.Table)
-		}
-		return n.Output[len(n.Output)-1].Ref()
-	case *plan.Project:
-		name := a.fileName(at, n.Input)
-		if !name.IsConstant() && !setOf(n.Columns()).has(name.AsColumn()) {
-			n.Bindings = append(slices.Clip(n.Bindings), plan.Binding{Column: name.AsColumn(), Expr: name})
-		}
-		return name
-	case *plan.Filter, *plan.Hint, *plan.Generate, *plan.Limit, *plan.Sort:
-		return a.fileName(at, *node.Inputs()[0])
-	case *plan.Values, *plan.Range:
-		return expr.Text("")
-	}
-	fail(at, "MULTI_SOURCES_UNSUPPORTED_FOR_EXPRESSION", "input_file_name() needs rows straight from one table. Select it there, in a subquery.")
-	return nil
-}
-
-func withFileNames(table catalog.Table) *catalog.Table {
-	table.Columns = append(slices.Clip(table.Columns), types.Field{Name: fileNameColumn, Type: types.String})
-	table.Partitioning, table.Cached = table.Partitioning+1, nil
-	details := make([]catalog.Detail, len(table.Files))
-	copy(details, table.Details)
-	for i, file := range table.Files {
-		uri := file.Path
-		if strings.HasPrefix(uri, "/") {
-			uri = (&url.URL{Scheme: "file", Path: uri}).String()
-		}
-		details[i].Partition = append(slices.Clip(details[i].Partition), vector.Value{Text: uri})
-	}
-	table.Details = details
-	return &table
 }

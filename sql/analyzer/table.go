@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -89,7 +90,7 @@ func (a analyzer) values(v *ast.Values) *relation {
 		if len(node.Tuples) > 0 && len(cells) != len(node.Tuples[0]) {
 			fail(row, condition, "This row of VALUES has %d columns, but the first has %d.", len(cells), len(node.Tuples[0]))
 		}
-		node.Tuples = append(node.Tuples, each(cells, func(cell ast.Expr) *expr.Expr {
+		node.Tuples = append(node.Tuples, rel.Map(cells, func(cell ast.Expr) *expr.Expr {
 			if alias, ok := cell.(*ast.Alias); ok {
 				cell = alias.Expr
 			}
@@ -101,7 +102,7 @@ func (a analyzer) values(v *ast.Values) *relation {
 		}))
 	}
 	for i := range node.Tuples[0] {
-		ts := each(node.Tuples, func(tuple []*expr.Expr) types.Type { return tuple[i].Type })
+		ts := rel.Map(node.Tuples, func(tuple []*expr.Expr) types.Type { return tuple[i].Type })
 		t, ok := coerce.CommonBy(coerce.WiderWithoutStrings, a.binder.Mode, ts...)
 		if !ok {
 			fail(v, condition, "The values in column %d of VALUES have no type in common.", i+1)
@@ -134,7 +135,7 @@ func (a analyzer) numberRange(c *ast.Call) *relation {
 	if len(c.Args) < 1 || len(c.Args) > 4 {
 		fail(c, "WRONG_NUM_ARGS", "`range` cannot take %d arguments. Usage: range([start,] end[, step[, partitions]]).", len(c.Args))
 	}
-	args := each(c.Args, func(e ast.Expr) int64 {
+	args := rel.Map(c.Args, func(e ast.Expr) int64 {
 		value := a.constant(e, "NON_FOLDABLE_ARGUMENT", "An argument of range")
 		if value.Value.Null || !value.Type.IsNumeric() && value.Type.Kind != types.KindString {
 			fail(e, "UNEXPECTED_INPUT_TYPE", "The arguments of range are numbers that are not NULL.")
@@ -162,5 +163,5 @@ func (a analyzer) sample(s *ast.Sample) *relation {
 		seed = append(seed, expr.Integer(types.BigInt, *s.Seed))
 	}
 	fraction := expr.Literal(types.Double, vector.Value{Float: s.Fraction})
-	return r.over(filtered(r.node, a.call(s, expr.Less, a.call(s, "rand", seed...), fraction)))
+	return r.over(rel.Filter(r.node, a.call(s, expr.Less, a.call(s, "rand", seed...), fraction)))
 }

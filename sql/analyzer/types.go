@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -30,7 +31,7 @@ func ParseSchema(text string) (t types.Type, err error) {
 			err = sqlerr.New(cause.Condition, "Cannot read the schema '%s'. %s", text, cause.Message)
 		}
 	}()
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return jsonType([]byte(text), 0), nil
 	}
@@ -44,7 +45,7 @@ func resolveType(t *ast.Type) types.Type {
 	case "map":
 		return types.Map(resolveType(t.Fields[0].Type), resolveType(t.Fields[1].Type))
 	case "struct":
-		return types.Struct(each(t.Fields, func(f ast.TypeField) types.Field { return types.Field{Name: f.Name, Type: resolveType(f.Type)} })...)
+		return types.Struct(rel.Map(t.Fields, func(f ast.TypeField) types.Field { return types.Field{Name: f.Name, Type: resolveType(f.Type)} })...)
 	case "decimal", "dec", "numeric":
 		return decimalType(t)
 	case "char", "character", "varchar":

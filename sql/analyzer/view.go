@@ -38,7 +38,7 @@ type expansion struct {
 // NewView checks a view's definition. The caller decides whether the name is
 // free, and puts the view in Env.Views.
 func NewView(definition *ast.CreateView, env Env) (_ *View, err error) {
-	defer catch(&err)
+	defer sqlerr.Catch(&err)
 	view := &View{
 		Name: definition.Name, id: rand.Uint64(), definition: definition, settings: env.Expr.Settings,
 		positional: env.Positional, named: env.Named, uses: map[string]bool{},

@@ -9,11 +9,10 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/vector/types"
 )
-
-var runningRows = plan.Frame{End: plan.Bound{Kind: plan.CurrentRow}}
 
 func (b *block) isWindow(c expr.Column) bool { return b.isPending(c) && b.pending[c.ID].window != nil }
 
@@ -30,7 +29,7 @@ func (s scope) windowCall(c *ast.Call, name string, f *expr.Function) *expr.Expr
 	}
 	s.inWindow, s.parameters = true, nil
 	spec := s.windowSpec(c.Over)
-	partitionBy := each(spec.PartitionBy, func(e ast.Expr) *expr.Expr {
+	partitionBy := rel.Map(spec.PartitionBy, func(e ast.Expr) *expr.Expr {
 		bound := s.bind(e)
 		requireOrderable(e, bound.Type, "EXPRESSION_TYPE_IS_NOT_ORDERABLE")
 		return bound
@@ -45,7 +44,7 @@ func (s scope) windowCall(c *ast.Call, name string, f *expr.Function) *expr.Expr
 		if len(orderBy) == 0 {
 			fail(c, "MISSING_WINDOW_ORDER", "The window function %s needs a window with ORDER BY.", quoted(name))
 		}
-		if spec.Frame != nil && name != "nth_value" && frame != runningRows {
+		if spec.Frame != nil && name != "nth_value" && frame != plan.RunningRows {
 			fail(c, "UNSUPPORTED_FEATURE", "The window function %s takes no frame.", quoted(name))
 		}
 	}
@@ -78,7 +77,7 @@ func splitCollecting(bound *expr.Expr) (call, finish *expr.Expr) {
 }
 
 func (s scope) orderKeys(keys []ast.SortKey) []plan.SortKey {
-	return each(keys, func(key ast.SortKey) plan.SortKey {
+	return rel.Map(keys, func(key ast.SortKey) plan.SortKey {
 		bound := s.bind(key.Expr)
 		requireOrderable(key.Expr, bound.Type, "DATATYPE_MISMATCH")
 		return plan.SortKey{Expr: bound, Descending: key.Descending, NullsFirst: key.NullsFirst}
@@ -90,7 +89,7 @@ func (b *block) windowSpec(window *ast.Window) *ast.Window {
 	for steps := 0; window.Name != ""; steps++ {
 		i := slices.IndexFunc(b.windows, func(w ast.NamedWindow) bool { return strings.EqualFold(w.Name, window.Name) })
 		if i < 0 || steps > len(b.windows) {
-			names := each(b.windows, func(w ast.NamedWindow) string { return w.Name })
+			names := rel.Map(b.windows, func(w ast.NamedWindow) string { return w.Name })
 			fail(window, "MISSING_WINDOW_SPECIFICATION", "No WINDOW clause defines %s.%s", quoted(window.Name), sqlerr.Suggest(window.Name, names))
 		}
 		window = b.windows[i].Window

@@ -79,12 +79,12 @@ type Alias struct {
 
 // Operator applies an operator, named as Spark names its function:
 //
-//   - - * / % div & | ^ << >> >>> = <=> < <= > >=    two arguments
-//     negative positive ~ not isnull isnotnull         one
-//     and or                                           two or more
-//     between                                          value, low, high
-//     like ilike rlike                                 value, pattern, [escape]
-//     in, and like or ilike followed by any or all     value, list…
+//	negative positive ~ not isnull isnotnull         one argument
+//	+ - * / % div & | ^ << >> >>> = <=> < <= > >=    two
+//	and or                                           two or more
+//	between                                          value, low, high
+//	like ilike rlike                                 value, pattern, [escape]
+//	in, and like or ilike followed by any or all     value, list…
 //
 // Other spellings reduce to these: a <> b is not(a = b), a IS TRUE is a <=> true.
 type Operator struct {

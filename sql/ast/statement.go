@@ -17,7 +17,7 @@ type Node interface {
 	Pos() sqlerr.Pos
 }
 
-// Statement is a *Query or one of the commands in this file.
+// Statement is a *Query or a command.
 type Statement interface {
 	Node
 	statement()
@@ -26,14 +26,8 @@ type Statement interface {
 // ExplainMode is the word after EXPLAIN in upper case, or empty.
 type ExplainMode string
 
-// The modes of EXPLAIN.
-const (
-	ExplainPlain     ExplainMode = ""
-	ExplainAnalyze   ExplainMode = "ANALYZE"
-	ExplainExtended  ExplainMode = "EXTENDED"
-	ExplainFormatted ExplainMode = "FORMATTED"
-	ExplainCost      ExplainMode = "COST"
-)
+// ExplainAnalyze runs the query. The other modes only plan it, and all alike.
+const ExplainAnalyze ExplainMode = "ANALYZE"
 
 // Explain is EXPLAIN [mode] statement.
 type Explain struct {

@@ -211,7 +211,7 @@ func (p *parser) sample(input ast.Relation) *ast.Sample {
 		p.expect("ROWS")
 	}
 	if valid := sample.Fraction >= 0 && sample.Fraction <= 1; !valid {
-		p.fail(sample.At, "INVALID_SQL_SYNTAX", "TABLESAMPLE takes between 0 and 100 percent of the rows.")
+		p.fail(sample.At, invalidSyntax, "TABLESAMPLE takes between 0 and 100 percent of the rows.")
 	}
 	p.expect(")")
 	if p.accept("REPEATABLE", "(") {

@@ -1,26 +1,12 @@
 package parser
 
-import (
-	"github.com/spillway-sql/spillway/internal/sqlerr"
-	"github.com/spillway-sql/spillway/sql/ast"
-)
+import "github.com/spillway-sql/spillway/sql/ast"
 
 const (
 	invalidSyntax = "INVALID_SQL_SYNTAX"
 	// InvalidFunction is the condition of most faults in a function's definition.
 	InvalidFunction = "USER_DEFINED_FUNCTIONS"
 )
-
-// ParseBody parses a function's body, or a parameter's default, for the call at
-// pos. Every node gets that place, since the text is not the statement's.
-func ParseBody(text string, pos sqlerr.Pos) (ast.Expr, error) {
-	return run(text, pos, func(p *parser) ast.Expr {
-		for i := range p.tokens {
-			p.tokens[i].pos = pos
-		}
-		return p.functionBody()
-	})
-}
 
 func (p *parser) functionBody() ast.Expr {
 	if p.peek(0).is(queryStarts...) || p.at("(") && p.afterParens(0).is("UNION", "EXCEPT", "MINUS", "INTERSECT", "ORDER", "LIMIT") {

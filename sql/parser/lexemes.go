@@ -1,6 +1,10 @@
 package parser
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/spillway-sql/spillway/internal/sqlerr"
+)
 
 // Class is what a stretch of text is to an editor.
 type Class uint8
@@ -34,4 +38,31 @@ func Lexemes(text string) iter.Seq2[Class, string] {
 			}
 		}
 	}
+}
+
+// Piece is one statement of a script, without its semicolon.
+type Piece struct {
+	Text string
+	Pos  sqlerr.Pos
+	// End is the offset in the script just past Text.
+	End int
+	// Terminated is false for a last statement that no semicolon ends.
+	Terminated bool
+}
+
+// Split cuts a script at the semicolons outside quotes and comments, and drops
+// empty statements. Whatever is wrong with a piece is left for ParseAt to report.
+func Split(script string) []Piece {
+	var pieces []Piece
+	s := scanner{text: script, pos: firstPos}
+	for t := s.next(); t.kind != endToken; t = s.next() {
+		first, end := t, t.start
+		for ; t.kind != endToken && t.key != ";"; t = s.next() {
+			end = t.end
+		}
+		if end > first.start {
+			pieces = append(pieces, Piece{Text: script[first.start:end], Pos: first.pos, End: end, Terminated: t.key == ";"})
+		}
+	}
+	return pieces
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/spillway-sql/spillway/sql/ast"
@@ -73,13 +74,14 @@ func unescape(source string) string {
 // escapeSequence decodes the backslash that starts text and what belongs to it.
 func escapeSequence(text string) (decoded string, size int) {
 	if high, ok := codePoint(text, `\u`, 4, 16); ok {
-		if low, ok := codePoint(text[6:], `\u`, 4, 16); ok && utf16.IsSurrogate(high) {
-			return string(utf16.DecodeRune(high, low)), 12
+		low, _ := codePoint(text[6:], `\u`, 4, 16)
+		if pair := utf16.DecodeRune(high, low); pair != unicode.ReplacementChar {
+			return string(pair), 12
 		}
-		return string(high), 6
+		return character(high), 6
 	}
 	if r, ok := codePoint(text, `\U`, 8, 16); ok {
-		return string(r), 10
+		return character(r), 10
 	}
 	if r, ok := codePoint(text, `\`, 3, 8); ok && r < 0o200 {
 		return string(r), 4
@@ -92,6 +94,14 @@ func escapeSequence(text string) (decoded string, size int) {
 		return text[:2], 2
 	}
 	return text[1:2], 2
+}
+
+// character encodes r. Half of a surrogate pair is a question mark, as in Java.
+func character(r rune) string {
+	if utf16.IsSurrogate(r) {
+		return "?"
+	}
+	return string(r)
 }
 
 func codePoint(text, prefix string, digits, base int) (rune, bool) {

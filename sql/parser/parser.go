@@ -1,6 +1,6 @@
 // Package parser turns Spark SQL text into a syntax tree, by recursive descent
-// and, for expressions, precedence climbing. It never backtracks, so its time
-// is linear in the text.
+// and, for expressions, precedence climbing. It looks ahead and never parses
+// anything twice, so its time is linear in the text.
 package parser
 
 import (
@@ -16,79 +16,13 @@ import (
 const (
 	// MaxStatementBytes is the size of the largest statement.
 	MaxStatementBytes = 4 << 20
-	// MaxDepth bounds the height of the tree. Each level of nesting counts, and so
+	// maxDepth bounds the height of the tree. Each level of nesting counts, and so
 	// does each link of a chain such as a + b + c or a series of joins. Lists do
 	// not, nor do chains of AND, of OR, or of one set operator.
-	MaxDepth = 1000
+	maxDepth = 1000
 )
 
 var firstPos = sqlerr.Pos{Line: 1, Column: 1}
-
-// Parse parses one statement, which may end with semicolons.
-func Parse(text string) (ast.Statement, error) {
-	return ParseAt(text, firstPos)
-}
-
-// ParseAt is Parse for a statement that starts at pos in a script.
-func ParseAt(text string, pos sqlerr.Pos) (ast.Statement, error) {
-	return run(text, pos, (*parser).terminatedStatement)
-}
-
-func (p *parser) terminatedStatement() ast.Statement {
-	statement := p.statement()
-	for p.at(";") {
-		p.advance()
-	}
-	return statement
-}
-
-// ParseType parses a data type, such as array<decimal(10,2)>.
-func ParseType(text string) (*ast.Type, error) {
-	return run(text, firstPos, (*parser).dataType)
-}
-
-// ParseSchema parses a data type, or columns such as "a INT, b STRING", which
-// it returns as a struct.
-func ParseSchema(text string) (*ast.Type, error) {
-	if parsed, err := ParseType(text); err == nil {
-		return parsed, nil
-	}
-	return run(text, firstPos, func(p *parser) *ast.Type {
-		return &ast.Type{Place: p.place(), Name: "struct", Fields: list(p, p.typeField)}
-	})
-}
-
-// ParseName parses a dotted name, such as sales.`order id`.
-func ParseName(text string) ([]string, error) {
-	return run(text, firstPos, (*parser).dottedName)
-}
-
-// Piece is one statement of a script, without its semicolon.
-type Piece struct {
-	Text string
-	Pos  sqlerr.Pos
-	// End is the offset in the script just past Text.
-	End int
-	// Terminated is false for a last statement that no semicolon ends.
-	Terminated bool
-}
-
-// Split cuts a script at the semicolons outside quotes and comments, and drops
-// empty statements. Whatever is wrong with a piece is left for ParseAt to report.
-func Split(script string) []Piece {
-	var pieces []Piece
-	s := scanner{text: script, pos: firstPos}
-	for t := s.next(); t.kind != endToken; t = s.next() {
-		first, end := t, t.start
-		for ; t.kind != endToken && t.key != ";"; t = s.next() {
-			end = t.end
-		}
-		if end > first.start {
-			pieces = append(pieces, Piece{Text: script[first.start:end], Pos: first.pos, End: end, Terminated: t.key == ";"})
-		}
-	}
-	return pieces
-}
 
 type parser struct {
 	text   string
@@ -101,23 +35,12 @@ type parser struct {
 	markers       []*ast.Parameter
 }
 
-// failure unwinds the descent; run turns it back into an error.
-type failure struct{ err error }
-
 func run[T any](text string, pos sqlerr.Pos, rule func(*parser) T) (result T, err error) {
 	if len(text) > MaxStatementBytes {
 		return result, sqlerr.At(pos, "FAILED_TO_PARSE_TOO_COMPLEX",
 			"The statement has %d bytes; the limit is %d.", len(text), MaxStatementBytes)
 	}
-	defer func() {
-		switch caught := recover().(type) {
-		case nil:
-		case failure:
-			err = caught.err
-		default:
-			panic(caught)
-		}
-	}()
+	defer sqlerr.Catch(&err)
 	p := &parser{text: text}
 	p.tokenize(pos)
 	parsed := rule(p)
@@ -134,7 +57,7 @@ func (p *parser) tokenize(pos sqlerr.Pos) {
 		t := s.next()
 		switch {
 		case t.key == "(":
-			if open = append(open, len(p.tokens)); len(open) > MaxDepth {
+			if open = append(open, len(p.tokens)); len(open) > maxDepth {
 				p.tooDeep(t.pos)
 			}
 		case t.key == ")" && len(open) > 0:
@@ -148,7 +71,7 @@ func (p *parser) tokenize(pos sqlerr.Pos) {
 }
 
 func (p *parser) fail(pos sqlerr.Pos, condition, format string, args ...any) {
-	panic(failure{sqlerr.At(pos, condition, format, args...)})
+	sqlerr.Throw(sqlerr.At(pos, condition, format, args...))
 }
 
 func (p *parser) unsupported(pos sqlerr.Pos, feature string) {
@@ -156,7 +79,7 @@ func (p *parser) unsupported(pos sqlerr.Pos, feature string) {
 }
 
 func (p *parser) tooDeep(pos sqlerr.Pos) {
-	p.fail(pos, "FAILED_TO_PARSE_TOO_COMPLEX", "The statement nests more than %d levels deep.", MaxDepth)
+	p.fail(pos, "FAILED_TO_PARSE_TOO_COMPLEX", "The statement nests more than %d levels deep.", maxDepth)
 }
 
 func (p *parser) unexpected(expected string) {
@@ -184,7 +107,7 @@ func (p *parser) enter() int {
 
 // wrap notes that all that was parsed since enter gets a new parent.
 func (p *parser) wrap() {
-	if p.height++; p.height > MaxDepth {
+	if p.height++; p.height > maxDepth {
 		p.tooDeep(p.peek(0).pos)
 	}
 }

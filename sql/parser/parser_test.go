@@ -73,6 +73,10 @@ func TestErrors(t *testing.T) {
 		{"SELECT 1 /* open", "UNCLOSED_BRACKETED_COMMENT", 1, 10},
 		{"SELECT ?, :a", "INVALID_QUERY_MIXED_QUERY_PARAMETERS", 1, 11},
 		{"GRANT ALL ON t TO me", "UNSUPPORTED_FEATURE", 1, 1},
+		{"ALTER DATABASE d SET LOCATION 'x'", "UNSUPPORTED_FEATURE", 1, 1},
+		{"CREATE TEMPORARY TABLE t (a INT)", "UNSUPPORTED_FEATURE", 1, 1},
+		{"DELETE t", "PARSE_SYNTAX_ERROR", 1, 8},
+		{"TRUNCATE t", "PARSE_SYNTAX_ERROR", 1, 10},
 		{" -- nothing", "PARSE_EMPTY_STATEMENT", 1, 12},
 	} {
 		_, err := Parse(c.text)
@@ -87,19 +91,19 @@ func TestErrors(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for _, link := range []string{" UNION ALL SELECT 1", " OR a = 1 AND b", ", 1 + 2"} {
-		if _, err := Parse("SELECT 1" + strings.Repeat(link, 10*MaxDepth)); err != nil {
+		if _, err := Parse("SELECT 1" + strings.Repeat(link, 10*maxDepth)); err != nil {
 			t.Errorf("many of %q: %v", link, err)
 		}
 	}
-	half := strings.Repeat("+1", MaxDepth/2)
+	half := strings.Repeat("+1", maxDepth/2)
 	for name, text := range map[string]string{
-		"parentheses":  "SELECT " + strings.Repeat("(", 2*MaxDepth),
-		"NOT":          "SELECT " + strings.Repeat("NOT ", 2*MaxDepth) + "a",
-		"signs":        "SELECT " + strings.Repeat("- ", 2*MaxDepth) + "a",
+		"parentheses":  "SELECT " + strings.Repeat("(", 2*maxDepth),
+		"NOT":          "SELECT " + strings.Repeat("NOT ", 2*maxDepth) + "a",
+		"signs":        "SELECT " + strings.Repeat("- ", 2*maxDepth) + "a",
 		"nested sums":  "SELECT ((1" + half + ")" + half + ")" + half,
-		"joins":        "FROM t" + strings.Repeat(" JOIN t", 2*MaxDepth),
-		"types":        "SELECT a::" + strings.Repeat("array<", 2*MaxDepth),
-		"set operator": "SELECT 1" + strings.Repeat(" UNION SELECT 1 EXCEPT SELECT 1", MaxDepth),
+		"joins":        "FROM t" + strings.Repeat(" JOIN t", 2*maxDepth),
+		"types":        "SELECT a::" + strings.Repeat("array<", 2*maxDepth),
+		"set operator": "SELECT 1" + strings.Repeat(" UNION SELECT 1 EXCEPT SELECT 1", maxDepth),
 		"size":         "SELECT 1" + strings.Repeat(" ", MaxStatementBytes),
 	} {
 		if _, err := Parse(text); err == nil || sqlerr.From(err).Condition != "FAILED_TO_PARSE_TOO_COMPLEX" {

@@ -10,9 +10,20 @@ import (
 
 // otherStatements start the statements of Spark that are refused by name.
 var otherStatements = []string{
-	"ADD", "ALTER", "ANALYZE", "BEGIN", "CALL", "COMMENT", "COMMIT", "DECLARE", "DELETE", "EXECUTE",
-	"GRANT", "LIST", "LOAD", "MERGE", "REFRESH", "REPLACE", "REVOKE", "ROLLBACK", "START",
-	"TRUNCATE",
+	"ADD", "BEGIN", "CALL", "COMMENT", "COMMIT", "DECLARE", "EXECUTE", "GRANT", "LIST", "MERGE", "REPLACE", "REVOKE", "ROLLBACK", "START",
+}
+
+// otherObjects follow a verb that is known, in statements that are refused by name.
+var otherObjects = []string{
+	"TABLE", "TABLES", "DATABASE", "SCHEMA", "NAMESPACE", "INDEX", "VARIABLE", "GLOBAL", "FUNCTION", "CATALOGS", "CREATE", "CURRENT",
+}
+
+func (p *parser) terminatedStatement() ast.Statement {
+	statement := p.statement()
+	for p.at(";") {
+		p.advance()
+	}
+	return statement
 }
 
 func (p *parser) statement() ast.Statement {
@@ -42,8 +53,8 @@ func (p *parser) statement() ast.Statement {
 		return p.create(place)
 	case p.accept("DROP", "VIEW"):
 		return &ast.DropView{Place: place, IfExists: p.accept("IF", "EXISTS"), Name: p.dottedName()}
-	case p.accept("DROP"):
-		p.refuseObject(place, "DROP")
+	case p.peek(0).is("DROP", "ALTER", "ANALYZE", "REFRESH"):
+		p.refuseObject(place, p.advance().key)
 	case p.accept("SHOW"):
 		return p.show(place)
 	case p.acceptOne("DESCRIBE", "DESC") != "":
@@ -61,13 +72,13 @@ func (p *parser) atEnd() bool { return p.peek(0).kind == endToken || p.at(";") }
 
 // refuseObject refuses a verb's use on the kind of object that comes next.
 func (p *parser) refuseObject(place ast.Place, verb string) {
-	p.acceptOne("TEMPORARY", "TEMP", "EXTERNAL")
-	kind := p.acceptOne("TABLE", "DATABASE", "SCHEMA", "NAMESPACE", "INDEX", "VARIABLE", "GLOBAL",
-		"DATABASES", "SCHEMAS", "NAMESPACES", "CATALOGS", "COLUMNS", "PARTITIONS", "TBLPROPERTIES", "CREATE", "CURRENT")
-	if kind == "" {
-		p.unexpected("what to " + strings.ToLower(verb))
-	}
-	p.unsupported(place.At, verb+" "+kind)
+	words := p.written(func() {
+		p.acceptOne("TEMPORARY", "TEMP", "EXTERNAL")
+		if p.acceptOne(otherObjects...) == "" {
+			p.unexpected("what to " + strings.ToLower(verb))
+		}
+	})
+	p.unsupported(place.At, "This form of "+verb+" "+strings.ToUpper(words))
 }
 
 // rest takes the remainder of the statement as it was written.

@@ -8,12 +8,6 @@ import (
 
 var databaseWords = []string{"DATABASE", "SCHEMA", "NAMESPACE"}
 
-// ParseExpression parses an expression, such as a column's default.
-func ParseExpression(text string) (ast.Expr, error) { return run(text, firstPos, (*parser).expression) }
-
-// ParseQuery parses a query, such as a stored view's.
-func ParseQuery(text string) (*ast.Query, error) { return run(text, firstPos, (*parser).query) }
-
 // tableCommand parses a statement about stored tables, or returns nil if none comes next.
 func (p *parser) tableCommand(place ast.Place) ast.Statement {
 	target := func() ast.Target { return p.target(place) }
@@ -29,7 +23,8 @@ func (p *parser) tableCommand(place ast.Place) ast.Statement {
 		return p.insert(place)
 	case p.accept("UPDATE"):
 		return p.change(place, true)
-	case p.accept("DELETE", "FROM"):
+	case p.accept("DELETE"):
+		p.expect("FROM")
 		return p.change(place, false)
 	case p.accept("CREATE", "TABLE"):
 		return p.createTable(place, false)
@@ -59,9 +54,11 @@ func (p *parser) tableCommand(place ast.Place) ast.Statement {
 	case p.at("ALTER", "TABLE"), p.at("ALTER", "VIEW"):
 		p.index += 2
 		return p.alter(target())
-	case p.accept("TRUNCATE", "TABLE"):
+	case p.accept("TRUNCATE"):
+		p.expect("TABLE")
 		return &ast.Truncate{Target: target(), Partition: p.partition()}
-	case p.accept("LOAD", "DATA"):
+	case p.accept("LOAD"):
+		p.expect("DATA")
 		p.accept("LOCAL")
 		p.expect("INPATH")
 		load := &ast.Load{Path: p.stringLiteral()}
@@ -184,7 +181,8 @@ func (p *parser) properties(lower bool) map[string]string {
 	parenthesized(p, func() (key string) {
 		pos := p.peek(0).pos
 		if p.peek(0).kind == stringToken {
-			key = p.oneString()
+			// Unlike in an expression, a string that follows is not joined to it.
+			key = unescape(p.source(p.advance()))
 		} else {
 			key = strings.Join(p.dottedName(), ".")
 		}
@@ -205,12 +203,6 @@ func (p *parser) properties(lower bool) map[string]string {
 		return key
 	})
 	return properties
-}
-
-// oneString takes one string literal, without joining those that follow to it.
-func (p *parser) oneString() string {
-	one := parser{text: p.text, tokens: []token{*p.advance(), {kind: endToken}}}
-	return one.stringLiteral()
 }
 
 func (p *parser) createTable(place ast.Place, external bool) *ast.CreateTable {

@@ -1,4 +1,4 @@
-// Package rel holds what the optimizer's passes share: sets of columns, ways
+// Package rel holds what the makers of plans share: sets of columns, ways
 // to build and copy plans, and facts that can be proven about them.
 //
 // Some inputs are matched by position: the root, the arms of a union, and the
@@ -51,12 +51,6 @@ func (c *Context) Bind(e *expr.Expr) plan.Binding {
 		name = "value"
 	}
 	return plan.Binding{Column: c.NewColumn(name, e.Type), Expr: e}
-}
-
-// NewShared returns a fresh ID for a With node.
-func (c *Context) NewShared() int {
-	c.LastShared++
-	return c.LastShared
 }
 
 // Scratch runs work with memory that is freed when it returns. Running out of that memory is an error.

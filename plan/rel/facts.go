@@ -200,3 +200,34 @@ func distinctMark(call plan.AggregateCall) *expr.Expr {
 func HasLambda(e *expr.Expr) bool {
 	return e.Any(func(node *expr.Expr) bool { return node.Op == expr.OpLambda })
 }
+
+// AsKey returns term as an equality between an expression over left and one over right.
+func AsKey(term *expr.Expr, left, right Set) (key plan.JoinKey, ok bool) {
+	if !IsEquality(term) || term.IsVolatile() {
+		return key, false
+	}
+	key.Left, key.Right = term.Args[0], term.Args[1]
+	if term.Is(expr.NullSafeEq) {
+		key.Nulls = plan.NullsEqual
+	}
+	if !left.Touches(key.Left) {
+		key.Left, key.Right = key.Right, key.Left
+	}
+	return key, left.Touches(key.Left) && left.Covers(key.Left) && right.Touches(key.Right) && right.Covers(key.Right)
+}
+
+// JoinKeys returns the keys of j, whether or not they have been drawn from its condition, and its other terms.
+func JoinKeys(j *plan.Join) (keys []plan.JoinKey, rest []*expr.Expr) {
+	if len(j.Keys) > 0 || j.Condition == nil {
+		return j.Keys, j.Condition.Conjuncts()
+	}
+	left, right := Output(j.Left), Output(j.Right)
+	for _, term := range j.Condition.Conjuncts() {
+		if key, ok := AsKey(term, left, right); ok {
+			keys = append(keys, key)
+		} else {
+			rest = append(rest, term)
+		}
+	}
+	return keys, rest
+}

@@ -74,6 +74,10 @@ func own[T any](items *[]T) { *items = slices.Clone(*items) }
 func (c *Context) Duplicate(n plan.Node) plan.Node {
 	n = Clone(n)
 	columns, shared := Substitution{}, map[int]int{}
+	renumber := func(id *int) {
+		shared[*id] = c.NewShared()
+		*id = shared[*id]
+	}
 	plan.Walk(n, func(n plan.Node) {
 		for _, column := range columnPlaces(n) {
 			if columns[column.ID] == nil {
@@ -83,11 +87,9 @@ func (c *Context) Duplicate(n plan.Node) plan.Node {
 		}
 		switch n := n.(type) {
 		case *plan.With:
-			shared[n.Shared] = c.NewShared()
-			n.Shared = c.LastShared
+			renumber(&n.Shared)
 		case *plan.Recursive:
-			shared[n.Shared] = c.NewShared()
-			n.Shared = c.LastShared
+			renumber(&n.Shared)
 		case *plan.SharedScan:
 			if id, inside := shared[n.Shared]; inside {
 				n.Shared = id
