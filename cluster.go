@@ -141,11 +141,12 @@ func (c *Cluster) Results(ctx context.Context, id string, encoding Encoding) ite
 			return jobs.Fetch(ctx, &rpc.FetchResultsRequest{Id: id, Encoding: rpc.Encoding(encoding), Skip: received})
 		}))
 		defer stop()
-		// advance reports whether the next response is rows.
+		inResult := func() bool { return response.GetRows() != nil || response.GetLateNotices() != nil }
+		// advance reports whether the next response belongs to the same result.
 		advance := func() bool {
 			response, broken, _ = next()
 			received++
-			return response.GetRows() != nil || response.GetLateNotices() != nil
+			return inResult()
 		}
 		for advance(); response.GetHeader() != nil; {
 			result, err := startResult(ctx, func(_ context.Context, _ context.CancelCauseFunc, sink coordinator.Sink) error {
@@ -166,7 +167,7 @@ func (c *Cluster) Results(ctx context.Context, id string, encoding Encoding) ite
 			if !more {
 				return
 			}
-			for response.GetRows() != nil {
+			for inResult() {
 				advance()
 			}
 		}

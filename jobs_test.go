@@ -252,3 +252,28 @@ func TestInsertsTakeEffectOnceThroughRestarts(t *testing.T) {
 	expectResults(t, cluster, id, strings.Repeat(";", inserts))
 	expect(t, session, "SELECT count(*) FROM t UNION ALL SELECT count(*) FROM u", fmt.Sprint(inserts, ";", inserts))
 }
+
+func TestAFinishedJobUncachesItsViews(t *testing.T) {
+	servers, cluster := startJobs(t, 1, jobs.Limits{})
+	const cached = "SELECT count(*) FROM system.cache"
+	expectResults(t, cluster, submit(t, cluster, "CACHE TABLE v AS SELECT id FROM range(10); "+cached), ";1")
+	awaitRows(t, newSession(t, connect(t, servers)), cached, "0")
+}
+
+func TestUnreadResultsWithNoticesHideNoLaterOnes(t *testing.T) {
+	data := t.TempDir()
+	must(0, os.WriteFile(data+"/a.csv", []byte("1,2\n3,x\n"), 0o600))(t)
+	cluster := connect(t, clustertest.Start(t, clustertest.Config{Workers: 1, Data: data})).Cluster()
+	id := submit(t, cluster, "CREATE TABLE t (a INT, b INT) USING csv LOCATION '"+data+"/a.csv'; SELECT * FROM t, range(200000); SELECT 1; SELECT 1/0")
+	var conditions []string
+	for _, err := range cluster.Results(t.Context(), id, spillway.Typed) {
+		if err == nil {
+			conditions = append(conditions, "ok")
+		} else {
+			conditions = append(conditions, condition(err))
+		}
+	}
+	if got := strings.Join(conditions, " "); got != "ok ok ok DIVIDE_BY_ZERO" {
+		t.Errorf("the results are %s", got)
+	}
+}

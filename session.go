@@ -65,7 +65,7 @@ func (s *Session) Exec(ctx context.Context, sql string, args ...any) error {
 func (s *Session) Run(ctx context.Context, statement Statement) (*Result, error) {
 	request := coordinator.Request{
 		SQL: statement.SQL, Encoding: statement.Encoding,
-		Start: sqlerr.Pos{Line: int32(max(1, statement.Line)), Column: int32(max(1, statement.Column))},
+		Start: sqlerr.Pos{Line: int32(statement.Line), Column: int32(statement.Column)},
 	}
 	for _, arg := range statement.Args {
 		parameter, err := newParameter(arg)

@@ -33,7 +33,7 @@ func (s *Session) Snapshot() *Session {
 
 // Describe returns the header that Execute would give. It changes nothing, and waits for no workload.
 func (s *Session) Describe(ctx context.Context, request Request) (header Header, err error) {
-	parsed, err := parser.Parse(request.SQL)
+	parsed, err := request.parse()
 	if err != nil {
 		return header, err
 	}

@@ -7,6 +7,9 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/sql/ast"
+	"github.com/spillway-sql/spillway/sql/parser"
+	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/arrowbridge"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -14,7 +17,7 @@ import (
 // Request is one statement to run.
 type Request struct {
 	SQL string
-	// Start is where SQL starts in the client's script.
+	// Start is where SQL starts in the client's script; by default, at its beginning.
 	Start      sqlerr.Pos
 	Parameters []Parameter
 	Encoding   Encoding
@@ -22,6 +25,10 @@ type Request struct {
 	ID string
 	// Job is the id of the job that it is a statement of, if any.
 	Job string
+}
+
+func (r Request) parse() (ast.Statement, error) {
+	return parser.ParseAt(r.SQL, sqlerr.Pos{Line: max(1, r.Start.Line), Column: max(1, r.Start.Column)})
 }
 
 // Encoding says in what form a result's cells come.
@@ -45,6 +52,11 @@ type Parameter struct {
 	Type, Value string
 	// constant, if not nil, takes the place of Type and Value.
 	constant *expr.Expr
+}
+
+// Constant returns a parameter of any type. It cannot be sent to another process.
+func Constant(name string, t types.Type, value vector.Value) Parameter {
+	return Parameter{Name: name, constant: expr.Literal(t, value)}
 }
 
 var parameterTypes = []types.Type{
@@ -78,6 +90,9 @@ type Sink interface {
 	// Rows may block. Calls are concurrent unless the rows are in order.
 	Rows(record arrow.RecordBatch) error
 }
+
+// UnknownRows is the RowsAffected of a statement that did not count them.
+const UnknownRows = -1
 
 // Header is what is known of a result before its rows.
 type Header struct {

@@ -19,7 +19,6 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/sql/analyzer"
 	"github.com/spillway-sql/spillway/sql/ast"
-	"github.com/spillway-sql/spillway/sql/parser"
 	"github.com/spillway-sql/spillway/storage"
 	"github.com/spillway-sql/spillway/storage/keyed"
 	"github.com/spillway-sql/spillway/storage/warehouse"
@@ -89,7 +88,7 @@ type statement struct {
 // Execute runs a statement to its end, and passes its result to sink.
 func (s *Session) Execute(ctx context.Context, request Request, sink Sink) error {
 	return s.within(ctx, request, func(ctx context.Context, run *statement) error {
-		parsed, err := parser.ParseAt(request.SQL, sqlerr.Pos{Line: max(1, request.Start.Line), Column: max(1, request.Start.Column)})
+		parsed, err := request.parse()
 		if err != nil {
 			return err
 		}

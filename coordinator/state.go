@@ -13,7 +13,6 @@ import (
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/sql/analyzer"
 	"github.com/spillway-sql/spillway/sql/ast"
-	"github.com/spillway-sql/spillway/sql/parser"
 )
 
 const savedStateVersion = 1
@@ -130,7 +129,7 @@ func (c *Coordinator) restoreView(saved savedView) (*analyzer.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := parser.ParseAt(source.SQL, sqlerr.Pos{Line: max(1, source.Start.Line), Column: max(1, source.Start.Column)})
+	parsed, err := source.parse()
 	if cache, ok := parsed.(*ast.Cache); ok && cache.View != nil {
 		parsed = cache.View
 	}

@@ -1,22 +1,13 @@
 package coordinator
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/spillway-sql/spillway/coordinator/system"
 	"github.com/spillway-sql/spillway/coordinator/workload"
 	"github.com/spillway-sql/spillway/rpc"
-	"github.com/spillway-sql/spillway/scheduler"
 )
-
-// usagePatience is how long a worker has to tell of its memory.
-const usagePatience = 2 * time.Second
 
 func (c *Coordinator) systemTables() system.Schema {
 	return system.Schema{
@@ -100,54 +91,4 @@ func (c *Coordinator) memoryTable() system.Table {
 		system.Integer("peak_bytes", func(r row) int64 { return r.PeakBytes }),
 		system.Integer("disk_bytes", func(r row) int64 { return r.DiskBytes }),
 	)
-}
-
-// workerUsage has no budgets if the worker did not answer.
-type workerUsage struct {
-	address string
-	limit   int64
-	budgets []*rpc.BudgetUsage
-}
-
-func (u workerUsage) queries() int {
-	return len(slices.DeleteFunc(slices.Clone(u.budgets), func(b *rpc.BudgetUsage) bool { return b.Query == "" }))
-}
-
-func (c *Coordinator) usage(ctx context.Context) []workerUsage {
-	ctx, cancel := context.WithTimeout(ctx, usagePatience)
-	defer cancel()
-	workers := c.Scheduler.Live()
-	all := make([]workerUsage, len(workers))
-	var asking sync.WaitGroup
-	for i, w := range workers {
-		all[i] = workerUsage{address: cmp.Or(w.Address(), "embedded"), limit: w.Memory()}
-		asking.Go(func() {
-			var err error
-			if all[i].budgets, err = c.usageOf(ctx, w); err != nil {
-				c.log.Warn("a worker did not tell of its memory", "address", w.Address(), "cause", err)
-			}
-		})
-	}
-	asking.Wait()
-	return all
-}
-
-func (c *Coordinator) usageOf(ctx context.Context, w scheduler.Worker) (all []*rpc.BudgetUsage, err error) {
-	if local, ok := w.(scheduler.UsageReporter); ok {
-		return local.Usage(), nil
-	}
-	connection, err := c.credentials.Dial(w.Address())
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = connection.Close() }()
-	stream, err := rpc.NewUsageClient(connection).Budgets(ctx, &rpc.BudgetsRequest{})
-	for err == nil {
-		var budget *rpc.BudgetUsage
-		if budget, err = stream.Recv(); errors.Is(err, io.EOF) {
-			return all, nil
-		}
-		all = append(all, budget)
-	}
-	return nil, err
 }

@@ -43,6 +43,27 @@ var forClients = map[string]bool{
 	"/grpc.reflection.v1alpha.ServerReflection": true,
 }
 
+// Role is what a token entitles its bearer to. Each may do all that those before it may.
+type Role int
+
+// The roles.
+const (
+	Stranger Role = iota
+	Client
+	Node
+)
+
+// RoleOf returns the role of a caller with a token. Without credentials, everyone is a Node.
+func (c *Credentials) RoleOf(token string) Role {
+	switch {
+	case c == nil || presents(token, c.nodeToken):
+		return Node
+	case presents(token, c.clientToken):
+		return Client
+	}
+	return Stranger
+}
+
 // ForClients reports whether a client's token opens a method.
 func ForClients(method string) bool { return forClients[method] || forClients[path.Dir(method)] }
 

@@ -92,3 +92,17 @@ func readToken(path string) (string, error) {
 	}
 	return token, nil
 }
+
+// TLS returns a new configuration that trusts the cluster's authority and, for a node, has its certificate.
+func (c *Credentials) TLS() *tls.Config {
+	config := &tls.Config{MinVersion: tls.VersionTLS13, RootCAs: c.authority}
+	if c.nodeToken != "" {
+		config.Certificates = []tls.Certificate{c.certificate}
+	}
+	return config
+}
+
+// Certifies reports whether a node's certificate names host.
+func (c *Credentials) Certifies(host string) bool {
+	return c != nil && c.certificate.Leaf != nil && c.certificate.Leaf.VerifyHostname(host) == nil
+}

@@ -120,7 +120,7 @@ func (r *Router) add(address string) error {
 				}
 			}
 			r.report(p, nil, err)
-			pause(r.lifetime, 4*retryPause)
+			Pause(r.lifetime, 4*retryPause)
 		}
 	})
 	return nil
@@ -219,7 +219,7 @@ func (r *Router) Do(ctx context.Context, call func(context.Context, *Route) erro
 		if status.Code(err) != codes.Unavailable || !r.hasReached() || time.Now().After(deadline) {
 			return err
 		}
-		if pause(ctx, retryPause); ctx.Err() != nil {
+		if Pause(ctx, retryPause); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
@@ -231,7 +231,8 @@ func (r *Router) hasReached() bool {
 	return r.reached
 }
 
-func pause(ctx context.Context, length time.Duration) {
+// Pause waits so long, or until ctx ends.
+func Pause(ctx context.Context, length time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(length):

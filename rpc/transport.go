@@ -6,7 +6,9 @@ package rpc
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"net"
@@ -100,17 +102,13 @@ func Serve(ctx context.Context, server *grpc.Server, listener net.Listener) erro
 	return nil
 }
 
-// Dial returns a connection, made at its first call, to the first of addresses that answers.
-func (c *Credentials) Dial(addresses ...string) (*grpc.ClientConn, error) {
-	var state resolver.State
-	for _, address := range addresses {
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			return nil, err
-		}
-		state.Addresses = append(state.Addresses, resolver.Address{Addr: address})
+// Dial returns a connection that is made at its first call.
+func (c *Credentials) Dial(address string) (*grpc.ClientConn, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, err
 	}
 	fixed := manual.NewBuilderWithScheme("spillway")
-	fixed.InitialState(state)
+	fixed.InitialState(resolver.State{Addresses: []resolver.Address{{Addr: address}}})
 	return grpc.NewClient("spillway:///"+serverName,
 		grpc.WithResolvers(fixed), grpc.WithNoProxy(), grpc.WithTransportCredentials(c.transport()),
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(newCodec()), grpc.MaxCallRecvMsgSize(math.MaxInt32)),
@@ -134,4 +132,16 @@ func (c *Credentials) Dial(addresses ...string) (*grpc.ClientConn, error) {
 			return c.explain(invoke(c.introduce(ctx), method, request, response, connection, options...))
 		}),
 	)
+}
+
+// ReceiveAll takes what a streaming call returns, and gives its messages, or none if it fails.
+func ReceiveAll[Message any](stream grpc.ServerStreamingClient[Message], err error) (all []*Message, _ error) {
+	for err == nil {
+		var message *Message
+		if message, err = stream.Recv(); errors.Is(err, io.EOF) {
+			return all, nil
+		}
+		all = append(all, message)
+	}
+	return nil, err
 }

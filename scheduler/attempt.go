@@ -11,14 +11,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/vector/arrowbridge"
 )
 
-const (
-	// holdBackBytes bounds the rows that a query keeps from its client, so that their tasks can be tried again unseen.
-	holdBackBytes = 2 << 20
-	// recordOverhead is about what a column of a held record takes besides its values.
-	recordOverhead = 256
-)
+// holdBackBytes bounds the rows that a query keeps from its client, so that their tasks can be tried again unseen.
+const holdBackBytes = 2 << 20
 
 var errRevoked = errors.New("another attempt has taken this one's place")
 
@@ -127,10 +124,7 @@ func (res *result) produce(ctx context.Context, a *attempt, order *Task) (Outcom
 	outcome, err := a.lane.Run(ctx, order, func(record arrow.RecordBatch) error {
 		delivering.Lock()
 		defer delivering.Unlock()
-		bytes := int64(0)
-		for _, column := range record.Columns() {
-			bytes += int64(column.Data().SizeInBytes()) + recordOverhead
-		}
+		bytes := int64(arrowbridge.Footprint(record))
 		held, heldBytes = append(held, record), heldBytes+bytes
 		if res.held.Add(bytes) <= holdBackBytes && !speaks {
 			return nil

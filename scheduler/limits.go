@@ -6,14 +6,6 @@ import (
 	"github.com/spillway-sql/spillway/rpc"
 )
 
-// These keys of Profiles stand for no node, but for the query on the worker where it took most.
-const (
-	// WholeQuery has its peak, and all that it spilled on any worker.
-	WholeQuery = -1
-	// UnspilledQuery has, as its peak, a limit under which it would not spill.
-	UnspilledQuery = -2
-)
-
 // MemoryLimits returns what a workload, and each of its queries, may hold of a worker's budget.
 func MemoryLimits(limits settings.Limits, budget int64) (workload, query int64) {
 	if workload = budget; limits.MemoryShare > 0 {
@@ -29,14 +21,4 @@ func MemoryLimits(limits settings.Limits, budget int64) (workload, query int64) 
 type UsageReporter interface {
 	// Usage returns the worker's own budget, and then those of its workloads and queries.
 	Usage() []*rpc.BudgetUsage
-}
-
-// Live returns the workers that are there now.
-func (s *Scheduler) Live() (workers []Worker) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, m := range s.members {
-		workers = append(workers, m.Worker)
-	}
-	return workers
 }

@@ -78,6 +78,16 @@ func (s *Scheduler) Workers() int {
 	return len(s.members)
 }
 
+// Live returns the workers that are there now.
+func (s *Scheduler) Live() (workers []Worker) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.members {
+		workers = append(workers, m.Worker)
+	}
+	return workers
+}
+
 // Crew returns the workers for one query, once there are at least count of them.
 func (s *Scheduler) Crew(ctx context.Context, count int) (Crew, error) {
 	for {

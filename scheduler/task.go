@@ -60,6 +60,14 @@ type Replanner interface {
 // Profiles holds what each node of a plan took, by its ID.
 type Profiles map[int]plan.Profile
 
+// These keys of Profiles stand for no node, but for the query on the worker where it took most.
+const (
+	// WholeQuery has its peak, and all that it spilled on any worker.
+	WholeQuery = -1
+	// UnspilledQuery has, as its peak, a limit under which it would not spill.
+	UnspilledQuery = -2
+)
+
 // Add folds in another run of a node.
 func (p Profiles) Add(node int, profile plan.Profile) {
 	total := p[node]

@@ -11,13 +11,14 @@ import (
 
 func TestConfinedToDataAndRoots(t *testing.T) {
 	top := t.TempDir()
-	for _, folder := range []string{"data", "allowed", "allowed-not", "other/inner"} {
+	for _, folder := range []string{"data", "allowed", "allowed-not", "other/inner", "data/mixed"} {
 		path := filepath.Join(top, folder)
 		if err := errors.Join(os.MkdirAll(path, 0o700), os.WriteFile(path+"/t.parquet", []byte("opened, this is an error of its own"), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := errors.Join(os.Symlink(top+"/other/inner", top+"/data/out"), os.Symlink(top+"/allowed", top+"/data/across")); err != nil {
+	if err := errors.Join(os.Symlink(top+"/other/inner", top+"/data/out"), os.Symlink(top+"/allowed", top+"/data/across"),
+		os.Symlink(top+"/other/inner/t.parquet", top+"/data/mixed/u.parquet")); err != nil {
 		t.Fatal(err)
 	}
 	directory := NewConfinedDirectory(top+"/data", top+"/allowed")
@@ -32,6 +33,7 @@ func TestConfinedToDataAndRoots(t *testing.T) {
 	}
 	for _, path := range []string{
 		"allowed-not/t.parquet", "allowed/../other/inner", "data/out/t.parquet", "data/out/absent", "data/out/../t.parquet", "data/o*/t.parquet", "*/t.parquet",
+		"data", "data/mixed",
 	} {
 		if got := condition(directory, path); got != "PATH_NOT_ALLOWED" {
 			t.Errorf("%s gives %s", path, got)

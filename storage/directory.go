@@ -61,7 +61,7 @@ func (d *Directory) candidates(prefix string) ([]candidate, error) {
 
 // format returns the format of the candidate's first file that has one, or "".
 func (c candidate) format() (format string, err error) {
-	err = walk(c.path, func(path string) bool {
+	err = walk(c.path, func(path string, _ bool) bool {
 		format, _ = formatByName(path)
 		return format == ""
 	})
@@ -190,12 +190,18 @@ func (d *Directory) list(table string, roots []string) (files []catalog.File, fo
 		return listObjects(roots[0])
 	}
 	var paths []string
+	// Only a link can lead out of a root that is admitted.
+	doubtful := map[string]bool{}
 	for _, root := range roots {
 		absolute, err := filepath.Abs(root)
 		if err != nil {
 			return nil, nil, source.Failed(root, err)
 		}
-		err = walk(absolute, func(path string) bool {
+		admitted := d.admitFile(table, absolute) == nil
+		err = walk(absolute, func(path string, linked bool) bool {
+			if linked || !admitted {
+				doubtful[path] = true
+			}
 			paths, folders = append(paths, path), append(folders, FolderIn(absolute, path))
 			return true
 		})
@@ -204,8 +210,10 @@ func (d *Directory) list(table string, roots []string) (files []catalog.File, fo
 		}
 	}
 	for _, path := range paths {
-		if err := d.admitFile(table, path); err != nil {
-			return nil, nil, err
+		if doubtful[path] {
+			if err := d.admitFile(table, path); err != nil {
+				return nil, nil, err
+			}
 		}
 		file, err := source.Stat(path)
 		if err != nil {
@@ -240,28 +248,36 @@ func (d *Directory) load(table *catalog.Table, roots []string) (*catalog.Table, 
 	return table, nil
 }
 
-// walk calls visit on each regular file at or under path, in order of name and
-// following links, until it returns false. The system's limit on links in a path ends a cycle.
-func walk(path string, visit func(path string) bool) error {
-	for pending := []string{path}; len(pending) > 0; {
-		path, pending = pending[len(pending)-1], pending[:len(pending)-1]
-		info, err := os.Stat(path)
-		if err != nil {
-			return source.Failed(path, err)
+// walk calls visit on each regular file at or under root, in order of name and following links,
+// until it returns false. linked says that the way from root has a link. The system's limit on links in a path ends a cycle.
+func walk(root string, visit func(path string, linked bool) bool) error {
+	type place struct {
+		path   string
+		kind   fs.FileMode
+		linked bool
+	}
+	for pending := []place{{path: root, kind: fs.ModeSymlink}}; len(pending) > 0; {
+		at := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; at.kind == fs.ModeSymlink {
+			info, err := os.Stat(at.path)
+			if err != nil {
+				return source.Failed(at.path, err)
+			}
+			at.kind = info.Mode()
 		}
-		if info.Mode().IsRegular() && !visit(path) {
+		if at.kind.IsRegular() && !visit(at.path, at.linked) {
 			break
 		}
-		if !info.IsDir() {
+		if !at.kind.IsDir() {
 			continue
 		}
-		entries, err := os.ReadDir(path)
+		entries, err := os.ReadDir(at.path)
 		if err != nil {
-			return source.Failed(path, err)
+			return source.Failed(at.path, err)
 		}
 		for _, entry := range slices.Backward(entries) {
 			if !isHidden(entry.Name()) {
-				pending = append(pending, filepath.Join(path, entry.Name()))
+				pending = append(pending, place{filepath.Join(at.path, entry.Name()), entry.Type(), at.linked || entry.Type() == fs.ModeSymlink})
 			}
 		}
 	}

@@ -87,7 +87,9 @@ func (o *outbox) put(d *operators.Driver, b *vector.Batch) error {
 			return err
 		case free:
 			return arrowbridge.Export(d.Arena, o.schema, b, func(record arrow.RecordBatch) error {
-				o.change(func() { o.records, o.recordBytes = append(o.records, record), o.recordBytes+sizeOf(record) })
+				o.change(func() {
+					o.records, o.recordBytes = append(o.records, record), o.recordBytes+arrowbridge.Footprint(record)
+				})
 				return nil
 			})
 		case (impatient || overflowing) && o.worker.starved.Load() > 0:
@@ -176,7 +178,7 @@ func (o *outbox) next() (records []arrow.RecordBatch, overflow *spill.Spool, err
 func (o *outbox) takeRecords() (taken []arrow.RecordBatch) {
 	bytes := 0
 	for _, record := range o.records {
-		size := sizeOf(record)
+		size := arrowbridge.Footprint(record)
 		if taken != nil && bytes+size > mergedBytes {
 			break
 		}
@@ -184,11 +186,6 @@ func (o *outbox) takeRecords() (taken []arrow.RecordBatch) {
 	}
 	o.records, o.recordBytes = slices.Delete(o.records, 0, len(taken)), o.recordBytes-bytes
 	return taken
-}
-
-// sizeOf returns about how much of the heap a record batch takes.
-func sizeOf(record arrow.RecordBatch) int {
-	return arrowbridge.Size(record) + 256*int(record.NumCols()+1)
 }
 
 func (o *outbox) replay(d *operators.Driver, overflow *spill.Spool) error {

@@ -55,9 +55,6 @@ func (w *Worker) stayAttached(ctx context.Context, coordinators []string) error 
 		case first || wasAttached:
 			w.log.Warn("waiting for a coordinator", "addresses", coordinators, "cause", cause.Message())
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(retryDelay):
-		}
+		rpc.Pause(ctx, retryDelay)
 	}
 }

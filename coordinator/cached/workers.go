@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"slices"
 	"sync"
@@ -77,15 +76,9 @@ func (r *Registry) holdings(entries Entries) (all []holding) {
 			add("embedded", table)
 		}
 	}, func(ctx context.Context, address string, client rpc.CacheClient) error {
-		stream, err := client.Contents(ctx, &rpc.ContentsRequest{})
-		for err == nil {
-			var table *rpc.CachedTable
-			if table, err = stream.Recv(); err == nil {
-				add(address, table)
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
+		tables, err := rpc.ReceiveAll(client.Contents(ctx, &rpc.ContentsRequest{}))
+		for _, table := range tables {
+			add(address, table)
 		}
 		return err
 	})

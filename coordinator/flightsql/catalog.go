@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	catalogName  = "spark_catalog"
+	catalogName  = coordinator.CatalogName
 	systemSchema = "system"
 
 	systemKind    = "SYSTEM TABLE"

@@ -60,6 +60,7 @@ func Register(c *coordinator.Coordinator, on *grpc.Server) {
 		coordinator: c, sessions: newShelf[*coordinator.Session](sessionLife),
 		prepared: newShelf[*prepared](preparedLife), tickets: newShelf[*ticket](ticketLife),
 	}
+	s.sessions.swept = func(session *coordinator.Session) { go session.Close() }
 	s.describeServer()
 	flight.RegisterFlightServiceServer(on, service{flightsql.NewFlightServer(s), s})
 }

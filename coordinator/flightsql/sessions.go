@@ -111,13 +111,11 @@ func setOption(ctx context.Context, session *coordinator.Session, name string, v
 }
 
 func optionText(value *flight.SessionOptionValue) (text string, given bool) {
-	switch {
-	case value.GetOptionValue() == nil:
+	switch value := value.GetOptionValue().(type) {
+	case nil:
 		return "", false
-	case value.GetStringListValue() != nil:
-		return strings.Join(value.GetStringListValue().Values, ","), true
-	}
-	switch value := value.OptionValue.(type) {
+	case *pb.SessionOptionValue_StringListValue_:
+		return strings.Join(value.StringListValue.GetValues(), ","), true
 	case *pb.SessionOptionValue_BoolValue:
 		return strconv.FormatBool(value.BoolValue), true
 	case *pb.SessionOptionValue_Int64Value:
@@ -143,6 +141,8 @@ func (s *server) GetSessionOptions(ctx context.Context, _ *flight.GetSessionOpti
 
 // CloseSession implements flightsql.Server.
 func (s *server) CloseSession(ctx context.Context, _ *flight.CloseSessionRequest) (*flight.CloseSessionResult, error) {
-	s.sessions.take(sessionName(ctx))
+	if session, found := s.sessions.take(sessionName(ctx)); found {
+		session.Close()
+	}
 	return &flight.CloseSessionResult{Status: flight.CloseSessionResultClosed}, setCookie(ctx, "")
 }

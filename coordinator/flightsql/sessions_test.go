@@ -158,3 +158,13 @@ func TestCatalog(t *testing.T) {
 		`DECIMAL 3 38 (null) (null) ["precision","scale"] 1 false 2 false false false DECIMAL 0 38 3 (null) 10 (null)`)
 	equal(t, strings.Count(c.text(c.GetXdbcTypeInfo(c.ctx, nil)), ";"), 18)
 }
+
+func TestAClosedSessionUncachesItsViews(t *testing.T) {
+	_, c := start(t)
+	const cached = "SELECT count(*) FROM system.cache"
+	c.update("CACHE LAZY TABLE v AS SELECT id FROM range(10)")
+	equal(t, c.query(cached), "1")
+	_, err := c.CloseSession(c.ctx, &flight.CloseSessionRequest{})
+	check(t, err)
+	equal(t, c.query(cached), "0")
+}

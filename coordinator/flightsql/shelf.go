@@ -11,6 +11,8 @@ import (
 // long been unused or, if the shelf is full, when it is the one longest unused.
 type shelf[T any] struct {
 	life time.Duration
+	// swept, if not nil, gets each value that goes without being taken. It must be quick.
+	swept func(T)
 
 	mu     sync.Mutex
 	byName map[string]*list.Element
@@ -85,6 +87,8 @@ func (s *shelf[T]) sweep() {
 		if s.byUse.Len() <= shelfItems && s.bytes <= shelfBytes && time.Since(oldest.used) < s.life {
 			return
 		}
-		s.drop(oldest.name)
+		if s.drop(oldest.name); s.swept != nil {
+			s.swept(oldest.value)
+		}
 	}
 }

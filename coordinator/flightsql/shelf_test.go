@@ -9,6 +9,8 @@ import (
 func TestAShelfForgetsWhatIsLongestUnused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newShelf[int](time.Hour)
+		swept := 0
+		s.swept = func(value int) { swept += value }
 		has := func(name string) bool { _, found := s.get(name); return found }
 		used, abandoned := s.add(1, 0), s.add(2, 0)
 		for range 3 {
@@ -16,7 +18,7 @@ func TestAShelfForgetsWhatIsLongestUnused(t *testing.T) {
 				t.Fatal("a value in use expired")
 			}
 		}
-		if has(abandoned) {
+		if has(abandoned) || swept != 2 {
 			t.Error("an abandoned value outlived its time")
 		}
 		for range shelfItems {

@@ -102,7 +102,7 @@ type kept struct {
 func (*kept) Start(coordinator.Header) error { return nil }
 
 func (k *kept) Rows(record arrow.RecordBatch) error {
-	if k.bytes += arrowbridge.Size(record); k.bytes > shelfBytes/4 {
+	if k.bytes += arrowbridge.Footprint(record); k.bytes > shelfBytes/4 {
 		return status.Errorf(codes.ResourceExhausted, "the command's results take more than %d bytes", shelfBytes/4)
 	}
 	k.records = append(k.records, record)

@@ -106,7 +106,7 @@ func (s *Service) start(view *consensus.View, job *record, cause error) {
 	go func() {
 		if err := s.run(ctx, view, job, a); err != nil {
 			s.Log.Info("job interrupted", "job", job.ID, "cause", err)
-			pause(view.Context)
+			rpc.Pause(view.Context, retryPause)
 		}
 		cancel(nil)
 		s.mu.Lock()
@@ -162,6 +162,9 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 	if state.Resumed <= rpc.LeaderLosses {
 		session, err = s.Coordinator.RestoreSession(&rpc.SessionState{Encoded: job.Progress.Session})
 	}
+	if err == nil {
+		defer session.Close()
+	}
 	for state.Outcome == rpc.JobState_JOB_STATE_UNSPECIFIED {
 		var revision uint64
 		if state.Session = nil; err == nil {
@@ -211,7 +214,7 @@ func (s *Service) run(ctx context.Context, view *consensus.View, job *record, a 
 // execute runs a statement until its whole result is on disk, or it fails for a reason of its own.
 func execute(ctx context.Context, session *coordinator.Session, request coordinator.Request, results *resultWriter, a *attempt) error {
 	rows := a.rows.Load()
-	for losses := 0; ; pause(ctx) {
+	for losses := 0; ; rpc.Pause(ctx, retryPause) {
 		err := session.Execute(ctx, request, countingSink{coordinator.MessageSink(results.write), &a.rows})
 		if err == nil {
 			return results.keep()
@@ -240,13 +243,6 @@ func (s countingSink) Notify(notices []string) error { return coordinator.Notify
 func (s countingSink) Rows(record arrow.RecordBatch) error {
 	s.rows.Add(record.NumRows())
 	return s.Sink.Rows(record)
-}
-
-func pause(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(retryPause):
-	}
 }
 
 // shorten returns a copy of at most limit characters of text.

@@ -14,6 +14,14 @@ func Size(record arrow.RecordBatch) (bytes int) {
 	return bytes
 }
 
+// columnOverhead is about what a column, or a record batch itself, takes besides its buffers.
+const columnOverhead = 256
+
+// Footprint returns about how much of the heap a record batch takes.
+func Footprint(record arrow.RecordBatch) int {
+	return Size(record) + columnOverhead*int(record.NumCols()+1)
+}
+
 // Merge returns the rows of one or more record batches of one schema as one.
 func Merge(records []arrow.RecordBatch) (_ arrow.RecordBatch, err error) {
 	if len(records) == 1 {

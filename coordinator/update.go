@@ -6,21 +6,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/sql/ast"
 	"github.com/spillway-sql/spillway/sql/parser"
-	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/types"
 )
-
-// UnknownRows is the RowsAffected of a statement that did not count them.
-const UnknownRows = -1
-
-// Constant returns a parameter of any type. It cannot be sent to another process.
-func Constant(name string, t types.Type, value vector.Value) Parameter {
-	return Parameter{Name: name, constant: expr.Literal(t, value)}
-}
 
 // Update runs a statement once for each row of parameters, drops its rows, and returns
 // how many it wrote. An INSERT of one row of VALUES runs just once, for all the rows.
