@@ -24,18 +24,6 @@ type Driver struct {
 	since   time.Duration
 }
 
-var clockStart = time.Now()
-
-// enter charges the time from now on to op, and returns who was charged before.
-func (d *Driver) enter(op *Context) *Context {
-	now, before := time.Since(clockStart), d.running
-	if before != nil {
-		before.nanos.Add(int64(now - d.since))
-	}
-	d.running, d.since = op, now
-	return before
-}
-
 // Parallel calls work for each number below count, in order of starting, on
 // as many drivers as the task has threads. It stops at the first error.
 // The arena is rewound after each call. It must not be called inside an Emit.

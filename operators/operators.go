@@ -33,7 +33,7 @@ type Context struct {
 	Spilled atomic.Int64
 
 	node           plan.Node
-	nanos          atomic.Int64
+	clocks         []clock
 	mu             sync.Mutex
 	notes, notices []string
 

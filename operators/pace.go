@@ -3,6 +3,8 @@ package operators
 import (
 	"cmp"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/spillway-sql/spillway/vector"
 )
 
@@ -19,11 +21,15 @@ const (
 type pacer struct {
 	// rows is the most that the next batch may have, or 0 before the first.
 	rows int
+	// passed counts all rows.
+	passed int64
+	_      cpu.CacheLinePad
 }
 
 func (p *pacer) pass(op *Context, d *Driver, b *vector.Batch, emit Emit) error {
 	a := d.Arena
 	mark := a.Mark()
+	p.passed += int64(b.Len)
 	for from := 0; from < b.Len; a.Rewind(mark) {
 		if err := op.Cancelled(); err != nil {
 			return err

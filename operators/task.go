@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/memory"
@@ -91,15 +90,18 @@ func (t *Task) Cancelled() error {
 
 // Run pushes the rows of input, never in an empty batch, into emit.
 func (op *Context) Run(input plan.Node, emit Emit) error {
-	var rows atomic.Int64
-	child := op.Open(input)
-	defer func() { child.Close(rows.Load()) }()
-	pacers := make([]pacer, op.Threads)
+	child, pacers := op.Open(input), make([]pacer, op.Threads)
+	defer func() {
+		var rows int64
+		for i := range pacers {
+			rows += pacers[i].passed
+		}
+		child.Close(rows)
+	}()
 	return op.Dispatch(child, input, func(d *Driver, b *vector.Batch) error {
 		if b.Len == 0 {
 			return nil
 		}
-		rows.Add(int64(b.Len))
 		defer d.enter(d.enter(op))
 		return pacers[d.Index].pass(op, d, b, emit)
 	})
@@ -111,7 +113,7 @@ func (t *Task) Open(node plan.Node) *Context {
 	env := *t.Query
 	env.Budget = t.Query.Budget.Child(reflect.TypeOf(node).Elem().Name(), 0)
 	env.Sequences = &expr.Sequences{}
-	return &Context{Task: t, Budget: env.Budget, Env: &env, node: node}
+	return &Context{Task: t, Budget: env.Budget, Env: &env, node: node, clocks: make([]clock, t.Threads)}
 }
 
 // Close frees the operator's memory and records its profile.
@@ -126,7 +128,7 @@ func (op *Context) Close(rows int64) {
 	}
 	profile := t.profiles[id]
 	profile.Add(plan.Profile{
-		Rows: rows, Time: time.Duration(op.nanos.Load()),
+		Rows: rows, Time: op.time(),
 		PeakBytes: op.Budget.Peak(), SpilledBytes: op.Spilled.Load(), Notes: op.notes, Notices: op.notices,
 	})
 	t.profiles[id] = profile

@@ -38,6 +38,8 @@ type aggregator struct {
 	keyTypes, stateTypes []types.Type
 	// stateStarts gives each call's first column in a batch of states, and then the width.
 	stateStarts []int
+	// hasText says that some key is a string or nested.
+	hasText bool
 
 	partitionsOnce sync.Once
 	partitions     *operators.Partitions
@@ -50,6 +52,7 @@ type aggregator struct {
 func Run(op *operators.Context, node *plan.Aggregate, emit operators.Emit) error {
 	g := &aggregator{op: op, node: node, emit: emit, keyTypes: expr.Types(plan.BoundExprs(node.Keys))}
 	g.stateTypes = slices.Clone(g.keyTypes)
+	g.hasText = slices.ContainsFunc(g.keyTypes, func(key types.Type) bool { return key.Physical() >= types.Views })
 	for _, call := range node.Calls {
 		g.stateStarts = append(g.stateStarts, len(g.stateTypes))
 		g.stateTypes = append(g.stateTypes, call.Call.Function().StateTypes(call.Call)...)
@@ -100,7 +103,11 @@ func (g *aggregator) handOn(d *operators.Driver, states *vector.Batch) error {
 }
 
 func (g *aggregator) write(to *operators.Partitions, d *operators.Driver, states *vector.Batch) error {
-	return to.Write(d, states, states.Columns[:len(g.keyTypes)])
+	return to.Write(d, states, g.keyOf(states).Columns)
+}
+
+func (g *aggregator) keyOf(states *vector.Batch) *vector.Batch {
+	return &vector.Batch{Columns: states.Columns[:len(g.keyTypes)], Len: states.Len}
 }
 
 func (g *aggregator) finish(tables []*table) error {
@@ -116,12 +123,14 @@ func (g *aggregator) finish(tables []*table) error {
 	if g.partitions == nil && g.mergesInPlace(tables) {
 		return g.mergeInPlace(tables)
 	}
-	err := g.op.Parallel(len(tables), func(d *operators.Driver, i int) error {
-		defer tables[i].close()
-		return tables[i].states(d, g.handOn)
-	})
-	if err != nil || g.partitions == nil {
-		return err
+	for _, t := range tables {
+		err := t.readInShares(false, g.handOn)
+		if t.close(); err != nil {
+			return err
+		}
+	}
+	if g.partitions == nil {
+		return nil
 	}
 	if err := g.partitions.FinishWriting(); err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
-	"github.com/spillway-sql/spillway/vector/types"
 )
 
 const (
@@ -96,12 +95,13 @@ func (c *consumer) consume(d *operators.Driver, b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
+	begun := &vector.Batch{Columns: columns, Len: b.Len}
 	if c.bypass > 0 {
 		c.bypass -= b.Len
-		return c.handOnUngrouped(d, b, columns)
+		return c.handOnUngrouped(d, b, begun)
 	}
-	ids := t.assign(a, columns[:len(c.keyTypes)], b.Len)
-	if err := c.accumulate(a, ids, b, columns); err != nil {
+	ids := t.assign(a, c.keyOf(begun))
+	if err := c.accumulate(a, ids, b, begun); err != nil {
 		return err
 	}
 	if c.rows += b.Len; t.groups == nil || !c.isFull(ids) {
@@ -144,9 +144,8 @@ func (c *consumer) isFull(ids []uint32) bool {
 // isKept reports whether the table stays, however poorly it fits the caches. Partitioning
 // would copy its strings several times, which costs more than any cache miss.
 func (t *table) isKept() bool {
-	hasText := slices.ContainsFunc(t.keyTypes, func(key types.Type) bool { return key.Physical() >= types.Views })
-	roomy := t.budget.Used()*int64(t.op.Threads) < t.budget.Limit()/keptShare && t.drains.all.Load() == 0
-	return roomy && t.op.Threads <= maxChainedTables && (t.groups.HasParts() || hasText && t.node.Phase != plan.Partial)
+	roomy := t.op.Budget.Used() < t.budget.Limit()/keptShare && t.drains.all.Load() == 0
+	return roomy && t.op.Threads <= maxChainedTables && (t.groups.HasParts() || t.hasText && t.node.Phase != plan.Partial)
 }
 
 // fitsEstimate reports whether the planner expects so few groups that all will stay in cache.
@@ -156,27 +155,27 @@ func (c *consumer) fitsEstimate() bool {
 }
 
 // handOnUngrouped makes each row a group of its own.
-func (c *consumer) handOnUngrouped(d *operators.Driver, b *vector.Batch, columns []*vector.Vector) error {
+func (c *consumer) handOnUngrouped(d *operators.Driver, b, begun *vector.Batch) error {
 	if c.node.Phase == plan.Final {
-		return c.handOn(d, &vector.Batch{Columns: columns, Len: b.Len})
+		return c.handOn(d, begun)
 	}
 	a, t := d.Arena, c.table
 	t.resize(b.Len)
 	defer t.resize(0)
-	if err := c.accumulate(a, vector.Sequence(a, 0, b.Len), b, columns); err != nil {
+	if err := c.accumulate(a, vector.Sequence(a, 0, b.Len), b, begun); err != nil {
 		return err
 	}
-	states, err := t.withCalls(a, &vector.Batch{Columns: columns[:len(c.keyTypes)], Len: b.Len}, 0, false)
+	states, err := t.withCalls(a, c.keyOf(begun), 0, false)
 	if err != nil {
 		return err
 	}
 	return c.handOn(d, states)
 }
 
-// accumulate adds the rows of b, for which begin gave columns, to the groups ids.
-func (c *consumer) accumulate(a *vector.Arena, ids []uint32, b *vector.Batch, columns []*vector.Vector) error {
+// accumulate adds the rows of b, for which begin gave begun, to the groups ids.
+func (c *consumer) accumulate(a *vector.Arena, ids []uint32, b, begun *vector.Batch) error {
 	if c.node.Phase == plan.Final {
-		return c.table.mergeInto(a, ids, &vector.Batch{Columns: columns, Len: b.Len})
+		return c.table.mergeInto(a, ids, begun)
 	}
 	if err := c.update(a, c.plain.calls, ids, c.program, len(c.keyTypes), b.Len); err != nil {
 		return err

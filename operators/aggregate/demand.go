@@ -97,8 +97,8 @@ const collectedRowBytes = 20
 
 // tableBytes returns the size of a table with so many groups, of so many rows.
 func (p partitioned) tableBytes(groups, rows float64) float64 {
-	// Columns and the index grow by doubling. IndexBytesPerRow is for an index in the middle of that.
-	fixed := math.Exp2(math.Ceil(math.Log2(groups))) * (p.width + keys.IndexBytesPerRow/3)
+	// Columns and the index grow by doubling. A third of GroupBytes is an index at its fullest.
+	fixed := math.Exp2(math.Ceil(math.Log2(groups))) * (p.width + keys.GroupBytes/3)
 	rest := max(p.decoded-p.states*p.width, 0)
 	switch {
 	case p.collects:

@@ -30,7 +30,7 @@ func (g *aggregator) mergesInPlace(tables []*table) bool {
 	for _, t := range tables[1:] {
 		others += t.len()
 	}
-	quicker := others <= serialMergeGroups || g.node.Phase != plan.Partial && len(tables) <= maxChainedTables
+	quicker := others <= serialMergeGroups || len(tables) <= maxChainedTables
 	return quicker && tables[0].mayGrow(others)
 }
 
@@ -100,6 +100,9 @@ func (g *aggregator) foldInto(earlier []*table, t *table) error {
 			}
 			states = states.Filter(a, absent)
 		}
+		if g.node.Phase == plan.Partial {
+			return g.emit(d, states)
+		}
 		return f.scratch.emitResults(d, states)
 	})
 }
@@ -133,8 +136,4 @@ func (t *table) emitResults(d *operators.Driver, states *vector.Batch) error {
 		return err
 	}
 	return t.emit(d, results)
-}
-
-func (g *aggregator) keyOf(states *vector.Batch) *vector.Batch {
-	return &vector.Batch{Columns: states.Columns[:len(g.keyTypes)], Len: states.Len}
 }

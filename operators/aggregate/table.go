@@ -70,7 +70,7 @@ func (t *table) mayGrow(rows int) bool {
 func (t *table) expect(rows, bytes int64) {
 	share := float64(t.mergedGroups.Load()) / float64(max(t.mergedRows.Load(), 1))
 	groups := int64(share*float64(rows)*1.02) + vector.BatchRows
-	if share > 0 && t.budget.MayGrow(2*(int64(share*float64(bytes))+groups*keys.IndexBytesPerRow)) {
+	if share > 0 && t.budget.MayGrow(2*(int64(share*float64(bytes))+groups*keys.GroupBytes)) {
 		t.groups.Expect(int(groups))
 		t.resize(int(groups))
 		t.resize(0)
@@ -82,18 +82,18 @@ func (t *table) expect(rows, bytes int64) {
 const maxGroups = 1 << 30
 
 // assign returns the group of each row of key, or nil without keys.
-func (t *table) assign(a *vector.Arena, key []*vector.Vector, n int) []uint32 {
+func (t *table) assign(a *vector.Arena, key *vector.Batch) []uint32 {
 	if t.groups == nil {
 		return nil
 	}
-	ids := t.groups.Assign(a, &vector.Batch{Columns: key, Len: n})
+	ids := t.groups.Assign(a, key)
 	t.resize(t.groups.Len())
 	return ids
 }
 
 // merge adds a batch of states.
 func (t *table) merge(d *operators.Driver, states *vector.Batch) error {
-	return t.mergeInto(d.Arena, t.assign(d.Arena, states.Columns[:len(t.keyTypes)], states.Len), states)
+	return t.mergeInto(d.Arena, t.assign(d.Arena, t.keyOf(states)), states)
 }
 
 func (t *table) mergeInto(a *vector.Arena, ids []uint32, states *vector.Batch) error {

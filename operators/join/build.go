@@ -17,6 +17,8 @@ const (
 	minTableBytes = 256 << 10
 	// Row numbers are 32 bits.
 	maxTableRows = 1 << 30
+	// Columns grow up to longStep times at once, to a little over the estimate, within a share of the memory limit.
+	longStep, estimateMargin, reservesPerLimit = 16, 1.1, 32
 )
 
 // The values of debug.force_join_step that go past partitions.
@@ -38,6 +40,7 @@ type build struct {
 
 	mu       sync.Mutex
 	rows     *vector.BatchBuilder
+	reserved int
 	pinned   int64
 	overflow *partitioner
 }
@@ -72,8 +75,22 @@ func (b *build) hold(d *operators.Driver, batch *vector.Batch) (*partitioner, er
 	if b.overflow != nil || b.rows.Len() > 0 && !b.fits(batch.Len) || j.startsPartitioned() {
 		return b.stepDown(d)
 	}
+	b.reserve(b.rows.Len() + batch.Len)
 	b.rows.Append(d.Arena, batch)
 	return nil, nil
+}
+
+// reserve makes room for rows rows by long steps towards the estimate, since other drivers wait while the columns move.
+func (b *build) reserve(rows int) {
+	if rows <= b.reserved {
+		return
+	}
+	expected := b.j.node.Right.Info().Rows * estimateMargin
+	affordable := b.budget.Limit() / reservesPerLimit / int64(max(b.j.right.rowBytes(), 1))
+	if step := int(min(expected, float64(rows*longStep), float64(affordable))); step > rows {
+		b.rows.Reserve(step)
+		b.reserved = step
+	}
 }
 
 func (j *joiner) startsPartitioned() bool {

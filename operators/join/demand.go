@@ -30,11 +30,7 @@ func (j *joiner) predict(table, right, left int64) {
 func (j *joiner) predictTable(columnBytes, rows int64) {
 	// Without a table there are no key filters, and estimates leave those out.
 	leftRows := max(float64(j.op.RowsOf(j.node.Left)), j.node.Left.Info().Rows/float64(max(j.op.Partitions, 1)))
-	var width int
-	for _, t := range j.left.types {
-		width += t.Physical().Width()
-	}
-	j.predict(tableBytes(columnBytes, rows), int64(float64(columnBytes)*packedShare), int64(min(leftRows*float64(width)*packedShare, 1<<44)))
+	j.predict(tableBytes(columnBytes, rows), int64(float64(columnBytes)*packedShare), int64(min(leftRows*float64(j.left.rowBytes())*packedShare, 1<<44)))
 }
 
 func (j *joiner) predictSpools(right, left *partitioner) {

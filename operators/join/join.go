@@ -112,6 +112,14 @@ func (s *side) testedColumns() (columns []expr.Column) {
 	return columns
 }
 
+// rowBytes returns the fixed part of a row.
+func (s *side) rowBytes() (bytes int) {
+	for _, t := range s.types {
+		bytes += t.Physical().Width()
+	}
+	return bytes
+}
+
 // lay puts a batch of the side's input into its layout.
 func (s *side) lay(d *operators.Driver, b *vector.Batch) (*vector.Batch, error) {
 	columns, err := operators.Eval(s.programs, d, b)

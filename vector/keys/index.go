@@ -19,8 +19,10 @@ const (
 	smallRanks  = 1 << 22
 	ranksPerRow = 128
 
-	// IndexBytesPerRow is the most that an Index of many rows takes for each.
-	IndexBytesPerRow = 52
+	// GroupBytes is the most that a hash table of many keys takes for each.
+	GroupBytes = 48
+	// IndexBytesPerRow adds a row's link in its chain, and its copy while an Index is built.
+	IndexBytesPerRow = GroupBytes + 4 + 10
 )
 
 // Index finds the rows of a join's build side that may have a given key.
@@ -40,8 +42,8 @@ type Index struct {
 	ranks []rankCell
 	table wordMap
 	// next gives the entry after each row's with the same word. It is nil if there is never one.
-	next     []uint32
-	makeNext sync.Once
+	next       []uint32
+	makingNext sync.Mutex
 }
 
 type keyRange struct {

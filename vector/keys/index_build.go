@@ -9,9 +9,6 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// A thread takes this many of a hash table's rows, or of its buckets to clear, at a time.
-const shareRows, shareBuckets = 1 << 14, 1 << 15
-
 // Spread calls work for each number below count, perhaps on several threads, each with an arena of its own.
 type Spread func(count int, work func(a *vector.Arena, item int)) error
 
@@ -44,7 +41,7 @@ func NewIndex(budget *memory.Budget, spread Spread, build *vector.Batch, nullsEq
 			size = x.rank(budget, a, build) + 1
 		}
 		x.heads = memory.Zeroed[uint32](budget, size)
-		x.insert(budget, a, build, 0, build.Len, x.swapHeads)
+		x.fillHeads(budget, a, build)
 	})
 }
 
@@ -95,52 +92,31 @@ func (x *Index) rank(budget *memory.Budget, a *vector.Arena, build *vector.Batch
 	return total
 }
 
-func (x *Index) fillTable(budget *memory.Budget, spread Spread, build *vector.Batch) error {
-	x.table = memory.Make[simd.Bucket](budget, bucketsFor(build.Len))
-	err := spread((len(x.table)+shareBuckets-1)/shareBuckets, func(_ *vector.Arena, share int) {
-		clear(x.table[share*shareBuckets : min((share+1)*shareBuckets, len(x.table))])
-	})
-	if err != nil {
-		return err
-	}
-	return spread((build.Len+shareRows-1)/shareRows, func(a *vector.Arena, share int) {
-		x.insert(budget, a, build, share*shareRows, min((share+1)*shareRows, build.Len), x.swapInTable)
-	})
-}
-
-// swap makes each row of part, whose entries start at first, the head of its chain, and writes the entry that it displaces.
-type swap func(a *vector.Arena, displaced []uint32, part *vector.Batch, first uint32)
-
-// insert puts the rows of build from from up to to at the heads of their chains.
-func (x *Index) insert(budget *memory.Budget, a *vector.Arena, build *vector.Batch, from, to int, swap swap) {
-	eachPart(a, build, from, to, func(from int, part *vector.Batch) {
-		displaced := memory.Make[uint32](a, part.Len)
-		swap(a, displaced, part, uint32(from+1))
-		if _, most := simd.MinMax(memory.Cast[int32](memory.Bytes(displaced))); most != 0 {
-			x.makeNext.Do(func() { x.next = memory.Zeroed[uint32](budget, build.Len) })
-			// Next is nil only if another thread ran out of memory for it, which fails the build.
-			copy(x.next[min(from, len(x.next)):], displaced)
-		}
-	})
-}
-
-func (x *Index) swapHeads(a *vector.Arena, displaced []uint32, part *vector.Batch, first uint32) {
-	x.locate(a, displaced, part)
+// fillHeads puts each row of build at the head of its chain.
+func (x *Index) fillHeads(budget *memory.Budget, a *vector.Arena, build *vector.Batch) {
 	heads := x.heads
-	for i, place := range displaced {
-		head := simd.At(heads, place)
-		displaced[i] = *head
-		*head = (first + uint32(i)) & -uint32(simd.Flag(place != 0))
-	}
+	eachPart(a, build, 0, build.Len, func(from int, part *vector.Batch) {
+		// Each row's place gives way to the entry that it displaces.
+		displaced := memory.Make[uint32](a, part.Len)
+		x.locate(a, displaced, part)
+		var anyDisplaced uint32
+		for i, place := range displaced {
+			head := simd.At(heads, place)
+			displaced[i], anyDisplaced = *head, anyDisplaced|*head
+			*head = uint32(from+i+1) & -uint32(simd.Flag(place != 0))
+		}
+		if anyDisplaced != 0 {
+			copy(x.chains(budget, build.Len)[from:], displaced)
+		}
+	})
 }
 
-// swapInTable is safe for concurrent use.
-func (x *Index) swapInTable(a *vector.Arena, displaced []uint32, part *vector.Batch, first uint32) {
-	words := x.words(a, part)
-	x.table.touch(words)
-	for i, word := range words {
-		if displaced[i] = 0; word != 0 {
-			displaced[i] = x.table.swap(word, first+uint32(i))
-		}
+// chains returns x.next, which the first repeated key makes.
+func (x *Index) chains(budget *memory.Budget, rows int) []uint32 {
+	x.makingNext.Lock()
+	defer x.makingNext.Unlock()
+	if x.next == nil {
+		x.next = memory.Zeroed[uint32](budget, rows)
 	}
+	return x.next
 }

@@ -45,29 +45,6 @@ func (m wordMap) put(word uint64, entry uint32) {
 	b.Count++
 }
 
-// locked is the bit of a bucket's count that a thread sets while it changes the bucket.
-const locked = 1 << 31
-
-// swap gives word an entry, and returns the one that it had, or 0. Threads may call it at once.
-func (m wordMap) swap(word uint64, entry uint32) (old uint32) {
-	for at := simd.Home(m, word); ; {
-		b := m.bucket(at)
-		count := atomic.LoadUint32(&b.Count) &^ locked
-		if !atomic.CompareAndSwapUint32(&b.Count, count, count|locked) {
-			continue
-		}
-		slot := b.SlotOf(word, count)
-		if slot < simd.BucketSlots {
-			old, count = b.Entries[slot], max(count, slot+1)
-			b.Set(slot, word, entry)
-		}
-		if atomic.StoreUint32(&b.Count, count); slot < simd.BucketSlots {
-			return old
-		}
-		at++
-	}
-}
-
 // touch brings the homes of words into cache, in a loop of its own so that the misses overlap.
 func (m wordMap) touch(words []uint64) {
 	for _, word := range words {

@@ -30,6 +30,12 @@ func (b *Bucket) SlotOf(word uint64, count uint32) (slot uint32) {
 	return slot
 }
 
+// SurelyLacks is a quick test with no branch. It is false if word is there, and seldom otherwise.
+func (b *Bucket) SurelyLacks(word uint64) bool {
+	low := uint32(word)
+	return min(b.Low[0]^low, b.Low[1]^low, b.Low[2]^low, b.Low[3]^low, b.Low[4]^low) != 0
+}
+
 // Home returns the bucket in which the search for word begins.
 func Home(table []Bucket, word uint64) uint32 {
 	// Folding first lets fields packed high up reach every bit of the product.
