@@ -587,7 +587,7 @@ TEXT ·gatherBitsFewAVX2(SB), NOSPLIT, $0-32
 	MOVQ         rows+16(FP), DX
 	MOVQ         n+24(FP), BX
 	VMOVDQU      (CX), Y0
-	MOVQ         $0x0000001f, CX
+	MOVL         $0x0000001f, CX
 	VMOVD        CX, X1
 	VPBROADCASTD X1, Y1
 
@@ -618,11 +618,11 @@ TEXT ·selectCodesFewAVX2(SB), NOSPLIT, $0-48
 	XORL         R8, R8
 	VMOVD        R8, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         $0x00000008, R8
+	MOVL         $0x00000008, R8
 	VMOVD        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVDQU      (CX), Y2
-	MOVQ         $0x0000001f, CX
+	MOVL         $0x0000001f, CX
 	VMOVD        CX, X3
 	VPBROADCASTD X3, Y3
 
@@ -653,7 +653,7 @@ TEXT ·gatherBitsManyAVX2(SB), NOSPLIT, $32-32
 	MOVQ         bitmap+8(FP), CX
 	MOVQ         rows+16(FP), DX
 	MOVQ         n+24(FP), BX
-	MOVQ         $0x0000001f, SI
+	MOVL         $0x0000001f, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
 
@@ -707,10 +707,10 @@ TEXT ·selectCodesManyAVX2(SB), NOSPLIT, $32-48
 	XORL         R8, R8
 	VMOVD        R8, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         $0x00000008, R8
+	MOVL         $0x00000008, R8
 	VMOVD        R8, X1
 	VPBROADCASTD X1, Y1
-	MOVQ         $0x0000001f, R8
+	MOVL         $0x0000001f, R8
 	VMOVD        R8, X2
 	VPBROADCASTD X2, Y2
 

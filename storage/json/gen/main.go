@@ -7,6 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/spillway-sql/spillway/expr/functions/json/gen/lexer"
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // The layout of json.member, with its first successor.
@@ -52,11 +53,10 @@ func (c *cell) Finish(start reg.GPVirtual) {
 
 func main() {
 	build.ConstraintExpr("amd64")
-	build.TEXT("followAVX2", build.NOSPLIT, "func(m, data *byte, at, size int, cells *byte) (last *byte, end int)")
-	param := func(name string) reg.GPVirtual { return build.Load(build.Param(name), build.GP64()).(reg.GPVirtual) }
-	m, data, cells, reached, next, scratch := param("m"), param("data"), param("cells"), build.GP64(), build.GP64(), build.GP64()
+	asm.Function("follow", "func(m, data *byte, at, size int, cells *byte) (last *byte, end int)")
+	m, data, cells, reached, next, scratch := asm.Param("m"), asm.Param("data"), asm.Param("cells"), build.GP64(), build.GP64(), build.GP64()
 	c := &cell{kind: build.GP64(), start: build.GP64(), end: build.GP64()}
-	c.Lexer = lexer.New(param("at"), param("size"), c)
+	c.Lexer = lexer.New(asm.Param("at"), asm.Param("size"), c)
 	build.ADDQ(data, c.At)
 	build.ADDQ(data, c.Limit)
 
@@ -96,9 +96,6 @@ func main() {
 
 	c.End()
 	build.SUBQ(data, reached)
-	build.Store(m, build.Return("last"))
-	build.Store(reached, build.Return("end"))
-	build.VZEROUPPER()
-	build.RET()
+	asm.Return(m, reached)
 	build.Generate()
 }

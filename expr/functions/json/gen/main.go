@@ -7,6 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/spillway-sql/spillway/expr/functions/json/gen/lexer"
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // The layout of json.node.
@@ -22,8 +23,6 @@ type parser struct {
 }
 
 type label = operand.LabelRef
-
-func place(l label) { build.Label(string(l)) }
 
 func (p *parser) field(offset int) operand.Mem { return operand.Mem{Base: p.out, Disp: offset} }
 
@@ -53,7 +52,7 @@ func (p *parser) enter() {
 }
 
 func (p *parser) container(name label, kind lexer.Kind, closer byte) {
-	place(name)
+	asm.Place(name)
 	p.Begin(kind)
 	build.MOVQ(p.open, p.field(endAt))
 	build.MOVQ(operand.U32(0), p.field(lengthAt))
@@ -66,7 +65,7 @@ func (p *parser) container(name label, kind lexer.Kind, closer byte) {
 	p.Peek()
 	p.JumpIf(closer, build.JE, name+"End")
 
-	place(name + "Member")
+	asm.Place(name + "Member")
 	build.INCL(operand.Mem{Base: p.open, Disp: countAt})
 	if kind == lexer.Object {
 		p.JumpIf('"', build.JNE, lexer.Decline)
@@ -78,16 +77,16 @@ func (p *parser) container(name label, kind lexer.Kind, closer byte) {
 	}
 	p.Scalar(name + "Next")
 	p.enter()
-	place(name + "Next")
+	asm.Place(name + "Next")
 	p.Peek()
 	p.JumpIf(',', build.JNE, name+"Last")
 	build.INCQ(p.At)
 	p.Peek()
 	build.JMP(name + "Member")
-	place(name + "Last")
+	asm.Place(name + "Last")
 	p.JumpIf(closer, build.JNE, lexer.Decline)
 
-	place(name + "End")
+	asm.Place(name + "End")
 	build.INCQ(p.At)
 	parent, end := build.GP64(), operand.Mem{Base: p.open, Disp: endAt}
 	build.MOVQ(end, parent)
@@ -102,11 +101,9 @@ func (p *parser) container(name label, kind lexer.Kind, closer byte) {
 
 func main() {
 	build.ConstraintExpr("amd64")
-	build.TEXT("parseAVX2", build.NOSPLIT, "func(next *byte, count, room int, text *byte, size int) (total, left int)")
-	build.Pragma("noescape")
-	param := func(name string) reg.GPVirtual { return build.Load(build.Param(name), build.GP64()).(reg.GPVirtual) }
-	p := parser{out: param("next"), count: param("count"), room: param("room"), open: build.GP64(), depth: build.GP64()}
-	p.Lexer = lexer.New(param("text"), param("size"), &p)
+	asm.Function("parse", "func(next *byte, count, room int, text *byte, size int) (total, left int)")
+	p := parser{out: asm.Param("next"), count: asm.Param("count"), room: asm.Param("room"), open: build.GP64(), depth: build.GP64()}
+	p.Lexer = lexer.New(asm.Param("text"), asm.Param("size"), &p)
 	build.ADDQ(p.At, p.Limit)
 	build.XORQ(p.open, p.open)
 	build.XORQ(p.depth, p.depth)
@@ -116,11 +113,8 @@ func main() {
 	p.container("array", lexer.Array, ']')
 	p.End()
 	build.XORQ(p.count, p.count)
-	place("done")
+	asm.Place("done")
 	build.SUBQ(p.At, p.Limit)
-	build.Store(p.count, build.Return("total"))
-	build.Store(p.Limit, build.Return("left"))
-	build.VZEROUPPER()
-	build.RET()
+	asm.Return(p.count, p.Limit)
 	build.Generate()
 }

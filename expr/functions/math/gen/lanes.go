@@ -7,6 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // value is four doubles, in a register or in memory.
@@ -98,13 +100,12 @@ func column(table string, offsets value, field int) value {
 
 // kernel generates a loop over f. That calls require for the arguments that it takes; others give NaN.
 func kernel(name string, f func(x, y value) value) {
-	build.TEXT(name+"AVX2", build.NOSPLIT, "func(out, x, y *float64, n int) (declined bool)")
-	build.Pragma("noescape")
+	asm.Function(name, "func(out, x, y *float64, n int) (declined bool)")
 	i, declined := build.GP64(), build.GP32()
 	column := func(name string) operand.Mem {
-		return operand.Mem{Base: build.Load(build.Param(name), build.GP64()), Index: i, Scale: 8}
+		return operand.Mem{Base: asm.Param(name), Index: i, Scale: 8}
 	}
-	out, x, y, n := column("out"), column("x"), column("y"), build.Load(build.Param("n"), build.GP64())
+	out, x, y, n := column("out"), column("x"), column("y"), asm.Param("n")
 	build.XORQ(i, i)
 	build.XORL(declined, declined)
 	build.Label("loop")
@@ -119,9 +120,7 @@ func kernel(name string, f func(x, y value) value) {
 	build.JLT(operand.LabelRef("loop"))
 	build.TESTL(declined, declined)
 	build.SETNE(declined.As8())
-	build.Store(declined.As8(), build.Return("declined"))
-	build.VZEROUPPER()
-	build.RET()
+	asm.Return(declined.As8())
 }
 
 // refused marks the lanes that the kernel being generated leaves to Go.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 func arithmetic() {
@@ -30,24 +32,24 @@ func arithmetic() {
 
 // combine emits dst = x op y, 64 bytes at a time. An operand's step is 64, or 0 if it repeats.
 func (l lane) combine(name string, op instruction) {
-	function(name+l.name, fmt.Sprintf("func(dst, x, y *%s, xStep, yStep, n int)", l.goType))
-	dst, x, y, xStep, yStep := load("dst"), load("x"), load("y"), load("xStep"), load("yStep")
+	asm.Function(name+l.name, fmt.Sprintf("func(dst, x, y *%s, xStep, yStep, n int)", l.goType))
+	dst, x, y, xStep, yStep := asm.Param("dst"), asm.Param("x"), asm.Param("y"), asm.Param("xStep"), asm.Param("yStep")
 	loop(64/l.size, func() {
 		for _, offset := range []int{0, 32} {
-			build.VMOVDQU(into(op, fetch(y, offset), fetch(x, offset)), at(dst, offset))
+			build.VMOVDQU(into(op, fetch(y, offset), fetch(x, offset)), asm.At(dst, offset))
 		}
 		advance(dst, 64)
 		build.ADDQ(xStep, x)
 		build.ADDQ(yStep, y)
 	})
-	leave()
+	asm.Return()
 }
 
 // summaries emits functions that leave a partial result in each lane of out.
 func summaries() {
 	for _, l := range []lane{int32s, int64s} {
-		function("magnitude"+l.name, fmt.Sprintf("func(out, x *%s, n int)", l.goType))
-		x, zero, all := load("x"), repeated(0), repeated(0)
+		asm.Function("magnitude"+l.name, fmt.Sprintf("func(out, x *%s, n int)", l.goType))
+		x, zero, all := asm.Param("x"), asm.Repeated(8, 0), asm.Repeated(8, 0)
 		loop(128/l.size, func() {
 			var bits [4]mask
 			for i := range bits {
@@ -57,15 +59,15 @@ func summaries() {
 			build.VPOR(into(or, into(or, bits[0], bits[1]), into(or, bits[2], bits[3])), all, all)
 			advance(x, 128)
 		})
-		build.VMOVDQU(all, at(load("out"), 0))
-		leave()
+		build.VMOVDQU(all, asm.At(asm.Param("out"), 0))
+		asm.Return()
 		l.minMax()
 	}
 }
 
 func (l lane) minMax() {
-	function("minMax"+l.name, fmt.Sprintf("func(out, x *%s, n int)", l.goType))
-	x := load("x")
+	asm.Function("minMax"+l.name, fmt.Sprintf("func(out, x *%s, n int)", l.goType))
+	x := asm.Param("x")
 	// Two chains of each kind hide the latency of comparing and blending.
 	lows, highs := []mask{fetch(x, 0), fetch(x, 0)}, []mask{fetch(x, 0), fetch(x, 0)}
 	loop(64/l.size, func() {
@@ -81,9 +83,9 @@ func (l lane) minMax() {
 		}
 		advance(x, 64)
 	})
-	out := load("out")
+	out := asm.Param("out")
 	for i, partial := range append(lows, highs...) {
-		build.VMOVDQU(partial, at(out, 32*i))
+		build.VMOVDQU(partial, asm.At(out, 32*i))
 	}
-	leave()
+	asm.Return()
 }

@@ -6,6 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // Predicates of VCMPPD.
@@ -26,8 +28,8 @@ func comparisons() {
 		build.DATA(4*i, operand.U32(from))
 	}
 	for _, l := range []lane{int32s, int64s, float64s} {
-		function("outside"+l.name, fmt.Sprintf("func(flags *int8, x *%s, n int, lo, hi %[1]s, flip int32)", l.goType))
-		x, lo, hi := load("x"), l.broadcast("lo"), l.broadcast("hi")
+		asm.Function("outside"+l.name, fmt.Sprintf("func(flags *int8, x *%s, n int, lo, hi %[1]s, flip int32)", l.goType))
+		x, lo, hi := asm.Param("x"), l.param("lo"), l.param("hi")
 		l.writeFlags(order, []reg.Register{x}, func(v []mask) mask {
 			if l == float64s {
 				return into(or, into(build.VCMPPD, notGreaterEqual, lo, v[0]), into(build.VCMPPD, notLessEqual, hi, v[0]))
@@ -54,14 +56,13 @@ func comparisons() {
 }
 
 func (l lane) pairwise(name string, order operand.Mem, test func([]mask) mask) {
-	function(name+l.name, fmt.Sprintf("func(flags *int8, x, y *%s, n int, flip int32)", l.goType))
-	l.writeFlags(order, []reg.Register{load("x"), load("y")}, test)
+	asm.Function(name+l.name, fmt.Sprintf("func(flags *int8, x, y *%s, n int, flip int32)", l.goType))
+	l.writeFlags(order, []reg.Register{asm.Param("x"), asm.Param("y")}, test)
 }
 
 // writeFlags ends a function by storing a byte a row: test's verdict, inverted if flip is -1.
 func (l lane) writeFlags(order operand.Mem, columns []reg.Register, test func([]mask) mask) {
-	flags, flip, permutation := load("flags"), int32s.broadcast("flip"), build.YMM()
-	build.VMOVDQU(order, permutation)
+	flags, flip, permutation := asm.Param("flags"), int32s.param("flip"), asm.Vector(order)
 	verdict := func(offset int) mask {
 		var values []mask
 		for _, column := range columns {
@@ -79,24 +80,22 @@ func (l lane) writeFlags(order operand.Mem, columns []reg.Register, test func([]
 	loop(32, func() {
 		low, high := into(build.VPACKSSDW, eightRows(1), eightRows(0)), into(build.VPACKSSDW, eightRows(3), eightRows(2))
 		bytes := into(build.VPERMD, into(build.VPACKSSWB, high, low), permutation)
-		build.VMOVDQU(into(build.VPABSB, into(xor, flip, bytes)), at(flags, 0))
+		build.VMOVDQU(into(build.VPABSB, into(xor, flip, bytes)), asm.At(flags, 0))
 		advance(flags, 32)
 		for _, column := range columns {
 			advance(column, 32*l.size)
 		}
 	})
-	leave()
+	asm.Return()
 }
 
 func selectTrue() {
-	function("selectTrue", "func(rows *uint32, flags *int8, n int, positions *[256]uint64) int")
-	rows, flags, positions, count := load("rows"), load("flags"), load("positions"), build.GP64()
-	first, eight, scratch := build.YMM(), build.YMM(), build.GP32()
+	asm.Function("selectTrue", "func(rows *uint32, flags *int8, n int, positions *[256]uint64) int")
+	rows, flags, positions, count := asm.Param("rows"), asm.Param("flags"), asm.Param("positions"), build.GP64()
+	first := build.YMM()
 	build.XORQ(count, count)
 	build.VPXOR(first, first, first)
-	build.MOVL(operand.U32(8), scratch)
-	build.VMOVD(scratch, eight.AsX())
-	build.VPBROADCASTD(eight.AsX(), eight)
+	eight := asm.Repeated(4, 8)
 	loop(32, func() {
 		bits, octet := build.GP32(), build.GP64()
 		build.VPMOVMSKB(into(build.VPSLLW, operand.U8(7), fetch(flags, 0)), bits)
@@ -111,6 +110,5 @@ func selectTrue() {
 		}
 		advance(flags, 32)
 	})
-	build.Store(count, build.ReturnIndex(0))
-	leave()
+	asm.Return(count)
 }

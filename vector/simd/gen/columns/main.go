@@ -6,6 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // lane is an element type.
@@ -33,15 +35,6 @@ func main() {
 	build.Generate()
 }
 
-func function(name, signature string) {
-	build.TEXT(name+"AVX2", build.NOSPLIT, signature)
-	build.Pragma("noescape")
-}
-
-func load(param string) reg.Register { return build.Load(build.Param(param), build.GP64()) }
-
-func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
-
 func advance(pointer reg.Register, bytes int) { build.ADDQ(operand.U32(bytes), pointer) }
 
 // instruction is a vector instruction, with its destination last.
@@ -54,12 +47,10 @@ func into(op instruction, sources ...operand.Op) reg.VecVirtual {
 	return result
 }
 
-func fetch(base reg.Register, offset int) reg.VecVirtual {
-	return into(func(o ...operand.Op) { build.VMOVDQU(o[0], o[1]) }, at(base, offset))
-}
+func fetch(base reg.Register, offset int) reg.VecVirtual { return asm.Vector(asm.At(base, offset)) }
 
-// broadcast repeats a parameter in every lane.
-func (l lane) broadcast(param string) reg.VecVirtual {
+// param repeats a parameter in every lane, straight from memory.
+func (l lane) param(param string) reg.VecVirtual {
 	address, err := build.Param(param).Resolve()
 	if err != nil {
 		panic(err)
@@ -72,16 +63,11 @@ func (l lane) broadcast(param string) reg.VecVirtual {
 
 // loop repeats body, which handles rows rows, until the parameter n, which is not zero, is used up.
 func loop(rows int, body func()) {
-	n := load("n")
+	n := asm.Param("n")
 	build.Label("loop")
 	body()
 	build.SUBQ(operand.U8(rows), n)
 	build.JG(operand.LabelRef("loop"))
-}
-
-func leave() {
-	build.VZEROUPPER()
-	build.RET()
 }
 
 func three(op func(a, b, c operand.Op)) instruction {

@@ -7,42 +7,44 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 func sums() {
 	int32s.sum(func(x operand.Mem) operand.Op { return into(build.VPMOVSXDQ, x) })
 	int64s.sum(func(x operand.Mem) operand.Op { return x })
 
-	function("sumLanes", "func(parts, x *float64, n int)")
-	parts, x := load("parts"), load("x")
+	asm.Function("sumLanes", "func(parts, x *float64, n int)")
+	parts, x := asm.Param("parts"), asm.Param("x")
 	var lanes []reg.VecVirtual
 	for i := range 8 {
 		lanes = append(lanes, fetch(parts, 32*i))
 	}
 	loop(32, func() {
 		for i, lane := range lanes {
-			build.VADDPD(at(x, 32*i), lane, lane)
+			build.VADDPD(asm.At(x, 32*i), lane, lane)
 		}
 		advance(x, 256)
 	})
 	for i, lane := range lanes {
-		build.VMOVDQU(lane, at(parts, 32*i))
+		build.VMOVDQU(lane, asm.At(parts, 32*i))
 	}
-	leave()
+	asm.Return()
 }
 
 // sum leaves a partial sum in each quarter of out. widen reads four values as 64-bit ones.
 func (l lane) sum(widen func(operand.Mem) operand.Op) {
-	function("sum"+l.name, fmt.Sprintf("func(out *int64, x *%s, n int)", l.goType))
-	x, sums := load("x"), []reg.VecVirtual{repeated(0), repeated(0), repeated(0), repeated(0)}
+	asm.Function("sum"+l.name, fmt.Sprintf("func(out *int64, x *%s, n int)", l.goType))
+	x, sums := asm.Param("x"), []reg.VecVirtual{asm.Repeated(8, 0), asm.Repeated(8, 0), asm.Repeated(8, 0), asm.Repeated(8, 0)}
 	loop(16, func() {
 		for i, sum := range sums {
-			build.VPADDQ(widen(at(x, 4*l.size*i)), sum, sum)
+			build.VPADDQ(widen(asm.At(x, 4*l.size*i)), sum, sum)
 		}
 		advance(x, 16*l.size)
 	})
-	build.VMOVDQU(into(build.VPADDQ, into(build.VPADDQ, sums[0], sums[1]), into(build.VPADDQ, sums[2], sums[3])), at(load("out"), 0))
-	leave()
+	build.VMOVDQU(into(build.VPADDQ, into(build.VPADDQ, sums[0], sums[1]), into(build.VPADDQ, sums[2], sums[3])), asm.At(asm.Param("out"), 0))
+	asm.Return()
 }
 
 func conversions() {
@@ -54,30 +56,30 @@ func conversions() {
 }
 
 func (l lane) toDoubles(convert func(x operand.Mem, bias reg.VecVirtual) reg.VecVirtual) {
-	function("toDoubles"+l.name, fmt.Sprintf("func(dst *float64, x *%s, n int)", l.goType))
-	dst, x, bias := load("dst"), load("x"), repeated(math.Float64bits(3<<51))
+	asm.Function("toDoubles"+l.name, fmt.Sprintf("func(dst *float64, x *%s, n int)", l.goType))
+	dst, x, bias := asm.Param("dst"), asm.Param("x"), asm.Repeated(8, math.Float64bits(3<<51))
 	loop(8, func() {
 		for i := range 2 {
-			build.VMOVDQU(convert(at(x, 4*l.size*i), bias), at(dst, 32*i))
+			build.VMOVDQU(convert(asm.At(x, 4*l.size*i), bias), asm.At(dst, 32*i))
 		}
 		advance(dst, 64)
 		advance(x, 8*l.size)
 	})
-	leave()
+	asm.Return()
 }
 
 // sumFewGroups leaves in out four registers of sums and four of counts, the k-th
 // over the groups from k on. The first count is left as it is.
 func sumFewGroups() {
-	function("sumFewGroups", "func(out *int64, groups *uint32, x *int64, n int)")
-	groups, x := load("groups"), load("x")
+	asm.Function("sumFewGroups", "func(out *int64, groups *uint32, x *int64, n int)")
+	groups, x := asm.Param("groups"), asm.Param("x")
 	var sums, counts, before [4]reg.VecVirtual
-	sums[0] = repeated(0)
+	sums[0] = asm.Repeated(8, 0)
 	for k := 1; k < 4; k++ {
-		sums[k], counts[k], before[k] = repeated(0), repeated(0), repeated(uint64(k-1))
+		sums[k], counts[k], before[k] = asm.Repeated(8, 0), asm.Repeated(8, 0), asm.Repeated(8, uint64(k-1))
 	}
 	loop(4, func() {
-		group, value := into(build.VPMOVZXDQ, at(groups, 0)), fetch(x, 0)
+		group, value := into(build.VPMOVZXDQ, asm.At(groups, 0)), fetch(x, 0)
 		build.VPADDQ(value, sums[0], sums[0])
 		for k := 1; k < 4; k++ {
 			included := into(build.VPCMPGTQ, before[k], group)
@@ -87,11 +89,11 @@ func sumFewGroups() {
 		advance(groups, 16)
 		advance(x, 32)
 	})
-	out := load("out")
+	out := asm.Param("out")
 	for k := range 4 {
-		if build.VMOVDQU(sums[k], at(out, 32*k)); k > 0 {
-			build.VMOVDQU(counts[k], at(out, 128+32*k))
+		if build.VMOVDQU(sums[k], asm.At(out, 32*k)); k > 0 {
+			build.VMOVDQU(counts[k], asm.At(out, 128+32*k))
 		}
 	}
-	leave()
+	asm.Return()
 }

@@ -4,6 +4,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // The layout of simd.Bucket.
@@ -30,7 +32,7 @@ func eachWord(p map[string]reg.GPVirtual, found, absent func(search)) {
 	build.SHLQ(operand.U8(6), tableEnd)
 	build.ADDQ(p["table"], tableEnd)
 	home := func(row reg.Register) {
-		build.MOVQ(indexed(p["words"], row, 8, 0), s.word)
+		build.MOVQ(asm.Indexed(p["words"], row, 8, 0), s.word)
 		build.MOVQ(s.word, s.bucket)
 		build.SHRQ(operand.U8(29), s.bucket)
 		build.XORQ(s.word, s.bucket)
@@ -41,24 +43,24 @@ func eachWord(p map[string]reg.GPVirtual, found, absent func(search)) {
 	}
 
 	build.Label("word")
-	build.LEAQ(mem(s.i, lookAhead), s.slot)
+	build.LEAQ(asm.At(s.i, lookAhead), s.slot)
 	build.CMPQ(s.slot, p["n"])
 	build.JAE(label("search"))
 	home(s.slot)
-	build.PREFETCHT0(mem(s.bucket, 0))
+	build.PREFETCHT0(asm.At(s.bucket, 0))
 	build.Label("search")
 	home(s.i)
 	low, high := build.YMM(), build.YMM()
-	build.VPBROADCASTD(indexed(p["words"], s.i, 8, 0), low)
-	build.VPBROADCASTD(indexed(p["words"], s.i, 8, 4), high)
+	build.VPBROADCASTD(asm.Indexed(p["words"], s.i, 8, 0), low)
+	build.VPBROADCASTD(asm.Indexed(p["words"], s.i, 8, 4), high)
 
 	build.Label("bucket")
 	x, y := build.YMM(), build.YMM()
-	build.VPCMPEQD(mem(s.bucket, lowField), low, x)
-	build.VPCMPEQD(mem(s.bucket, highField), high, y)
+	build.VPCMPEQD(asm.At(s.bucket, lowField), low, x)
+	build.VPCMPEQD(asm.At(s.bucket, highField), high, y)
 	build.VPAND(x, y, x)
 	build.VMOVMSKPS(x, s.slot.As32())
-	build.MOVL(mem(s.bucket, countField), s.count.As32())
+	build.MOVL(asm.At(s.bucket, countField), s.count.As32())
 	build.BZHIL(s.count.As32(), s.slot.As32(), s.slot.As32())
 	build.JZ(label("missed"))
 	build.TZCNTL(s.slot.As32(), s.slot.As32())
@@ -83,9 +85,11 @@ func eachWord(p map[string]reg.GPVirtual, found, absent func(search)) {
 	build.Label("done")
 }
 
-func (s search) loadEntry() { build.MOVL(indexed(s.bucket, s.slot, 4, entriesField), s.slot.As32()) }
+func (s search) loadEntry() {
+	build.MOVL(asm.Indexed(s.bucket, s.slot, 4, entriesField), s.slot.As32())
+}
 
-func (s search) out() operand.Mem { return indexed(s.p["out"], s.i, 4, 0) }
+func (s search) out() operand.Mem { return asm.Indexed(s.p["out"], s.i, 4, 0) }
 
 const searchParameters = "out *uint32, words *uint64, n int, table *uint32, buckets, shift int"
 
@@ -95,7 +99,7 @@ func findWords() {
 		s.loadEntry()
 		build.MOVL(s.slot.As32(), s.out())
 	}, func(s search) { build.MOVL(operand.U32(0), s.out()) })
-	end()
+	asm.Return()
 }
 
 func numberWords() {
@@ -106,17 +110,17 @@ func numberWords() {
 		build.DECL(s.slot.As32())
 		build.MOVL(s.slot.As32(), s.out())
 	}, func(s search) {
-		build.MOVL(s.i.As32(), mem(p["fresh"], 0))
+		build.MOVL(s.i.As32(), asm.At(p["fresh"], 0))
 		build.ADDQ(operand.U8(4), p["fresh"])
 		build.MOVL(p["count"].As32(), s.out())
 		build.INCQ(p["count"])
-		build.MOVL(p["count"].As32(), indexed(s.bucket, s.count, 4, entriesField))
-		build.MOVL(s.word.As32(), indexed(s.bucket, s.count, 4, lowField))
+		build.MOVL(p["count"].As32(), asm.Indexed(s.bucket, s.count, 4, entriesField))
+		build.MOVL(s.word.As32(), asm.Indexed(s.bucket, s.count, 4, lowField))
 		build.SHRQ(operand.U8(32), s.word)
-		build.MOVL(s.word.As32(), indexed(s.bucket, s.count, 4, highField))
-		build.INCL(mem(s.bucket, countField))
+		build.MOVL(s.word.As32(), asm.Indexed(s.bucket, s.count, 4, highField))
+		build.INCL(asm.At(s.bucket, countField))
 	})
-	end(p["count"])
+	asm.Return(p["count"])
 }
 
 // prefetchStrings touches the first and the last byte of each long string, and the view itself for a short one.
@@ -124,13 +128,13 @@ func prefetchStrings() {
 	p := begin("prefetchStrings", "func(views *[2]uint64, n int)", "views", "n")
 	build.Label("loop")
 	size, text := build.GP64(), copyOf(p["views"])
-	build.MOVL(mem(p["views"], 0), size.As32())
+	build.MOVL(asm.At(p["views"], 0), size.As32())
 	build.CMPQ(size, operand.U8(12))
-	build.CMOVQHI(mem(p["views"], 8), text)
-	build.PREFETCHT1(mem(text, 0))
-	build.PREFETCHT1(indexed(text, size, 1, -1))
+	build.CMOVQHI(asm.At(p["views"], 8), text)
+	build.PREFETCHT1(asm.At(text, 0))
+	build.PREFETCHT1(asm.Indexed(text, size, 1, -1))
 	build.ADDQ(operand.U8(16), p["views"])
 	build.DECQ(p["n"])
 	build.JNZ(label("loop"))
-	end()
+	asm.Return()
 }

@@ -4,6 +4,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // The offsets of the fields of simd.snappyTables.
@@ -25,10 +27,10 @@ const (
 // dst+done+8: with that bias one subtraction checks both limits of a pair's offset.
 type snappy struct{ dst, done, size, src, srcEnd, tables reg.GPVirtual }
 
-func (s snappy) out(offset int) operand.Mem { return indexed(s.dst, s.done, 1, 8+offset) }
+func (s snappy) out(offset int) operand.Mem { return asm.Indexed(s.dst, s.done, 1, 8+offset) }
 
 func (s snappy) entry(table int, tag reg.GPVirtual) operand.Mem {
-	return indexed(s.tables, tag, 4, table)
+	return asm.Indexed(s.tables, tag, 4, table)
 }
 
 func (s snappy) finishAtEnd() {
@@ -55,7 +57,7 @@ func decodeSnappy(name string, fast func(snappy)) {
 	build.Label("finish")
 	build.SUBQ(s.done, s.size)
 	build.SUBQ(s.src, s.srcEnd)
-	end(s.size, s.srcEnd)
+	asm.Return(s.size, s.srcEnd)
 }
 
 // pairs handles a short literal and a copy that make eight bytes together, as one word.
@@ -63,9 +65,9 @@ func (s snappy) pairs() {
 	const unrolled = 4
 	build.TESTQ(s.done, s.done)
 	build.JS(label("general"))
-	last := address(mem(s.srcEnd, -8*unrolled))
+	last := address(asm.At(s.srcEnd, -8*unrolled))
 	s.counting(last)
-	head := copyOf(mem(s.src, 0))
+	head := copyOf(asm.At(s.src, 0))
 	build.Label("pairs")
 	build.CMPQ(s.src, last)
 	build.JA(label("nearEnd"))
@@ -83,9 +85,9 @@ func (s snappy) pairs() {
 // their lowest byte, as ascending keys do, while src is at most last.
 func (s snappy) counting(last reg.GPVirtual) {
 	tags, v, matches, rest := build.YMM(), build.YMM(), build.GP32(), build.YMM()
-	build.VPBROADCASTD(mem(s.tables, countingPair), tags)
+	build.VPBROADCASTD(asm.At(s.tables, countingPair), tags)
 	test := func() {
-		build.VPCMPEQB(mem(s.src, 0), tags, v)
+		build.VPCMPEQB(asm.At(s.src, 0), tags, v)
 		build.VPMOVMSKB(v, matches)
 		build.ORL(operand.U32(0x22222222), matches)
 		build.INCL(matches)
@@ -99,7 +101,7 @@ func (s snappy) counting(last reg.GPVirtual) {
 	build.CMPQ(s.src, last)
 	build.JA(label("counted"))
 	for half := range 2 {
-		build.VPMOVZXDQ(mem(s.src, 16*half), v)
+		build.VPMOVZXDQ(asm.At(s.src, 16*half), v)
 		build.VPSLLD(operand.U8(16), v, v)
 		build.VPSRLD(operand.U8(24), v, v)
 		build.VPOR(rest, v, v)
@@ -118,7 +120,7 @@ func (s snappy) counting(last reg.GPVirtual) {
 // Only arithmetic lies between the two: no load, no branch.
 func (s snappy) pair(head reg.GPVirtual) {
 	literal, tag, kind, from, shift := build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.GP64()
-	build.LEAL(indexed(head, head, 1, 0), shift.As32())
+	build.LEAL(asm.Indexed(head, head, 1, 0), shift.As32())
 	build.RORXQ(operand.U8(16), head, kind)
 	build.SHRXQ(shift, kind, kind)
 	build.MOVBLZX(head.As8(), literal.As32())
@@ -127,15 +129,15 @@ func (s snappy) pair(head reg.GPVirtual) {
 	build.JNE(label("general"))
 	offset := build.GP64()
 	build.MOVL(s.entry(pairOffsetBits, tag), offset.As32())
-	build.BEXTRQ(offset, mem(s.src, 0), offset)
+	build.BEXTRQ(offset, asm.At(s.src, 0), offset)
 	build.ADDL(s.entry(pairOffsetHigh, tag), offset.As32())
 	build.MOVQ(s.done, from)
 	build.SUBQ(offset, from)
 	build.JB(label("general"))
 
-	copied, word := copyOf(indexed(s.tables, tag, 8, pairCopied)), build.GP64()
-	build.ANDNQ(mem(s.src, 1), copied, word)
-	build.ANDQ(indexed(s.dst, from, 1, 0), copied)
+	copied, word := copyOf(asm.Indexed(s.tables, tag, 8, pairCopied)), build.GP64()
+	build.ANDNQ(asm.At(s.src, 1), copied, word)
+	build.ANDQ(asm.Indexed(s.dst, from, 1, 0), copied)
 	build.ORQ(copied, word)
 	build.MOVQ(word, s.out(0))
 	build.ADDQ(operand.U8(8), s.done)
@@ -143,8 +145,8 @@ func (s snappy) pair(head reg.GPVirtual) {
 	// A pair takes at least four bytes. Bytes that the shifts lose read as a tag that ends the loop.
 	build.ANDL(operand.U8(3), kind.As32())
 	build.SUBL(operand.U8(8), shift.As32())
-	build.LEAL(indexed(shift, kind, 8, 0), shift.As32())
-	build.SHRXQ(shift, mem(s.src, 4), head)
+	build.LEAL(asm.Indexed(shift, kind, 8, 0), shift.As32())
+	build.SHRXQ(shift, asm.At(s.src, 4), head)
 	build.SHRL(operand.U8(2), literal.As32())
 	build.ADDQ(operand.U8(3), s.src)
 	build.ADDQ(literal, s.src)
@@ -155,7 +157,7 @@ func (s snappy) pair(head reg.GPVirtual) {
 func (s snappy) offsetOf(tag reg.GPVirtual) reg.GPVirtual {
 	offset := build.GP64()
 	build.MOVL(s.entry(offsetBits, tag), offset.As32())
-	build.ANDL(mem(s.src, 1), offset.As32())
+	build.ANDL(asm.At(s.src, 1), offset.As32())
 	build.ADDL(s.entry(offsetHigh, tag), offset.As32())
 	return offset
 }
@@ -163,9 +165,9 @@ func (s snappy) offsetOf(tag reg.GPVirtual) reg.GPVirtual {
 // elements handles literals and copies of up to 32 bytes alike, without a branch on which it is.
 func (s snappy) elements() {
 	tag := build.GP64()
-	build.MOVBLZX(mem(s.src, 0), tag.As32())
+	build.MOVBLZX(asm.At(s.src, 0), tag.As32())
 	build.Label("element")
-	offset, from := s.offsetOf(tag), address(mem(s.done, 8))
+	offset, from := s.offsetOf(tag), address(asm.At(s.done, 8))
 	build.SUBQ(offset, from)
 	build.JB(label("general"))
 	build.CMPL(offset.As32(), s.entry(leastOffset, tag))
@@ -176,17 +178,17 @@ func (s snappy) elements() {
 	build.MOVL(s.entry(lengthTable, tag), length.As32())
 	build.INCQ(s.src)
 	build.SHRL(operand.U8(2), literal.As32())
-	build.MOVBLZX(indexed(s.src, literal, 1, 1), afterLiteral.As32())
-	build.LEAQ(indexed(s.src, literal, 1, 1), literal)
+	build.MOVBLZX(asm.Indexed(s.src, literal, 1, 1), afterLiteral.As32())
+	build.LEAQ(asm.Indexed(s.src, literal, 1, 1), literal)
 	build.ANDL(operand.U8(3), tag.As32())
 	build.CMOVQEQ(s.src, from)
-	afterCopy := address(indexed(s.src, tag, 1, 0))
-	build.MOVBLZX(indexed(s.src, tag, 1, 0), tag.As32())
+	afterCopy := address(asm.Indexed(s.src, tag, 1, 0))
+	build.MOVBLZX(asm.Indexed(s.src, tag, 1, 0), tag.As32())
 	build.CMOVQEQ(afterLiteral, tag)
 	build.CMOVQEQ(literal, afterCopy)
 	build.MOVQ(afterCopy, s.src)
 
-	build.VMOVDQU(vectorAt(mem(from, 0)), s.out(0))
+	build.VMOVDQU(asm.Vector(asm.At(from, 0)), s.out(0))
 	build.ADDQ(length, s.done)
 	build.CMPQ(s.src, s.srcEnd)
 	build.JAE(label("finish"))
@@ -198,7 +200,7 @@ func (s snappy) elements() {
 // general decodes any one element, but stops at a literal that does not fit or a copy from outside dst.
 func (s snappy) general() {
 	tag, kind, length, to := build.GP64(), build.GP64(), build.GP64(), address(s.out(0))
-	build.MOVBLZX(mem(s.src, 0), tag.As32())
+	build.MOVBLZX(asm.At(s.src, 0), tag.As32())
 	build.MOVL(s.entry(lengthTable, tag), length.As32())
 	build.MOVL(tag.As32(), kind.As32())
 	build.ANDL(operand.U8(3), kind.As32())
@@ -210,7 +212,7 @@ func (s snappy) general() {
 	build.JL(label("finish"))
 	build.TESTQ(offset, offset)
 	build.JZ(label("finish"))
-	build.LEAQ(indexed(s.src, kind, 1, 1), s.src)
+	build.LEAQ(asm.Indexed(s.src, kind, 1, 1), s.src)
 	build.CMPL(kind.As32(), operand.U8(3))
 	build.JNE(label("copy"))
 	build.INCQ(s.src)
@@ -218,17 +220,17 @@ func (s snappy) general() {
 	build.ADDQ(length, s.done)
 	build.CMPQ(offset, operand.U8(8))
 	build.JNE(label("notWord"))
-	build.VPBROADCASTQ(mem(from, 0), v)
-	build.VMOVDQU(v, mem(to, 0))
-	build.VMOVDQU(v, mem(to, 32))
+	build.VPBROADCASTQ(asm.At(from, 0), v)
+	build.VMOVDQU(v, asm.At(to, 0))
+	build.VMOVDQU(v, asm.At(to, 32))
 	build.JMP(label("resume"))
 
 	build.Label("notWord")
 	build.CMPQ(offset, operand.U8(16))
 	build.JB(label("pattern"))
 	build.Label("distant")
-	build.VMOVDQU(mem(from, 0), v.AsX())
-	build.VMOVDQU(v.AsX(), mem(to, 0))
+	build.VMOVDQU(asm.At(from, 0), v.AsX())
+	build.VMOVDQU(v.AsX(), asm.At(to, 0))
 	build.ADDQ(operand.U8(16), from)
 	build.ADDQ(operand.U8(16), to)
 	build.SUBQ(operand.U8(16), length)
@@ -237,26 +239,26 @@ func (s snappy) general() {
 
 	// Three stores, a whole number of periods apart, cover the longest copy.
 	build.Label("pattern")
-	build.MOVBLZX(indexed(s.tables, offset, 1, patternStep), length.As32())
+	build.MOVBLZX(asm.Indexed(s.tables, offset, 1, patternStep), length.As32())
 	build.SHLQ(operand.U8(5), offset)
-	build.VBROADCASTI128(mem(from, 0), v)
-	build.VPSHUFB(indexed(s.tables, offset, 1, patternTable), v, v)
-	build.VMOVDQU(v, mem(to, 0))
-	build.VMOVDQU(v, indexed(to, length, 1, 0))
-	build.VMOVDQU(v, indexed(to, length, 2, 0))
+	build.VBROADCASTI128(asm.At(from, 0), v)
+	build.VPSHUFB(asm.Indexed(s.tables, offset, 1, patternTable), v, v)
+	build.VMOVDQU(v, asm.At(to, 0))
+	build.VMOVDQU(v, asm.Indexed(to, length, 1, 0))
+	build.VMOVDQU(v, asm.Indexed(to, length, 2, 0))
 	build.JMP(label("resume"))
 
 	build.Label("literal")
-	source := address(mem(s.src, 1))
+	source := address(asm.At(s.src, 1))
 	build.CMPQ(length, operand.U8(60))
 	build.JBE(label("sized"))
-	bytes := address(mem(length, -60))
+	bytes := address(asm.At(length, -60))
 	build.LEAQ(operand.Mem{Base: zero(), Index: bytes, Scale: 8}, length)
-	build.BZHIQ(length, mem(source, 0), length)
+	build.BZHIQ(length, asm.At(source, 0), length)
 	build.INCQ(length)
 	build.ADDQ(bytes, source)
 	build.Label("sized")
-	next := address(indexed(source, length, 1, 0))
+	next := address(asm.Indexed(source, length, 1, 0))
 	build.ADDQ(s.done, length)
 	build.CMPQ(next, s.srcEnd)
 	build.JA(label("finish"))
@@ -265,8 +267,8 @@ func (s snappy) general() {
 	build.MOVQ(next, s.src)
 	build.MOVQ(length, s.done)
 	build.Label("move")
-	build.VMOVDQU(vectorAt(mem(source, 0)), mem(to, 0))
-	build.VMOVDQU(vectorAt(mem(source, 32)), mem(to, 32))
+	build.VMOVDQU(asm.Vector(asm.At(source, 0)), asm.At(to, 0))
+	build.VMOVDQU(asm.Vector(asm.At(source, 32)), asm.At(to, 32))
 	build.ADDQ(operand.U8(64), source)
 	build.ADDQ(operand.U8(64), to)
 	build.CMPQ(source, s.src)

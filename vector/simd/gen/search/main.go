@@ -5,14 +5,14 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 func main() {
 	build.ConstraintExpr("amd64")
-	build.TEXT("searchAVX2", build.NOSPLIT, "func(ends *int32, views *[2]uint64, n int, needle *[32]byte, size int)")
-	build.Pragma("noescape")
-	param := func(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
-	ends, views, n, needle, size := param("ends"), param("views"), param("n"), param("needle"), param("size")
+	asm.Function("search", "func(ends *int32, views *[2]uint64, n int, needle *[32]byte, size int)")
+	ends, views, n, needle, size := asm.Param("ends"), asm.Param("views"), asm.Param("n"), asm.Param("needle"), asm.Param("size")
 
 	build.Comment("A candidate has the needle's first, middle and last bytes.")
 	middle := build.GP64()
@@ -28,8 +28,7 @@ func main() {
 		wanted[i] = build.YMM()
 		build.VPBROADCASTB(probe, wanted[i])
 	}
-	whole := build.YMM()
-	build.VMOVDQU(operand.Mem{Base: needle}, whole)
+	whole := asm.Vector(asm.At(needle, 0))
 
 	build.Label("row")
 	from, left, text, at := build.GP64(), build.GP64(), build.GP64(), build.GP64()
@@ -82,8 +81,7 @@ func main() {
 	build.ADDQ(operand.U8(16), views)
 	build.DECQ(n)
 	build.JNZ(operand.LabelRef("row"))
-	build.VZEROUPPER()
-	build.RET()
+	asm.Return()
 
 	build.Label("verify")
 	start, equal, differing := build.GP64(), build.YMM(), build.GP32()
@@ -92,7 +90,7 @@ func main() {
 	build.VPCMPEQB(operand.Mem{Base: start}, whole, equal)
 	build.VPMOVMSKB(equal, differing)
 	build.NOTL(differing)
-	build.BZHIL(size.(reg.GPVirtual).As32(), differing, differing)
+	build.BZHIL(size.As32(), differing, differing)
 	build.JZ(operand.LabelRef("found"))
 	build.BLSRQ(candidates, candidates)
 	build.JNZ(operand.LabelRef("verify"))

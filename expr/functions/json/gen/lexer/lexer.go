@@ -9,6 +9,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/spillway-sql/spillway/internal/asm"
 )
 
 // Kind is the kind of a value, numbered as in a document's nodes.
@@ -52,7 +54,7 @@ type Lexer struct {
 func New(at, limit reg.GPVirtual, sink Sink) *Lexer {
 	return &Lexer{
 		At: at, Limit: limit, C: build.GP64(), sink: sink,
-		quotes: broadcast('"'), backslashes: broadcast('\\'), controls: broadcast(' ' - 1),
+		quotes: asm.Repeated(1, '"'), backslashes: asm.Repeated(1, '\\'), controls: asm.Repeated(1, ' '-1),
 		zeros: word("zeros", '0'), pastNines: word("pastNines", 0x7F-'9'), tops: word("tops", 0x80),
 	}
 }
@@ -61,28 +63,18 @@ func word(name string, c uint64) operand.Mem {
 	return build.ConstData(name, operand.U64(c*0x0101010101010101))
 }
 
-func broadcast(c byte) reg.VecVirtual {
-	scalar, v := build.GP32(), build.YMM()
-	build.MOVL(operand.U32(c), scalar)
-	build.VMOVD(scalar, v.AsX())
-	build.VPBROADCASTB(v.AsX(), v)
-	return v
-}
-
 // End places the code that was set aside, and then Decline.
 func (l *Lexer) End() {
 	for i := 0; i < len(l.rare); i++ {
 		l.rare[i]()
 	}
-	place(Decline)
+	asm.Place(Decline)
 }
 
 type label = operand.LabelRef
 
 // Decline is where the code goes for any text that is not plain.
 const Decline label = "Decline"
-
-func place(l label) { build.Label(string(l)) }
 
 func (l *Lexer) label() label {
 	l.labels++
@@ -92,7 +84,7 @@ func (l *Lexer) label() label {
 // aside returns the label of code that is seldom run.
 func (l *Lexer) aside(code func()) label {
 	start := l.label()
-	l.rare = append(l.rare, func() { place(start); code() })
+	l.rare = append(l.rare, func() { asm.Place(start); code() })
 	return start
 }
 
@@ -112,7 +104,7 @@ func (l *Lexer) load() { build.MOVBLZX(operand.Mem{Base: l.At}, l.C.As32()) }
 // Peek loads the first byte that is not white space.
 func (l *Lexer) Peek() {
 	again := l.label()
-	place(again)
+	asm.Place(again)
 	l.checkLimit()
 	l.load()
 	l.JumpIf(' ', build.JBE, l.aside(func() {
@@ -148,7 +140,7 @@ func atMost(bytes, limit reg.VecVirtual) reg.VecVirtual {
 func (l *Lexer) Quoted() {
 	build.INCQ(l.At)
 	start, block, bytes, found := l.begin(Text), l.label(), build.YMM(), build.YMM()
-	place(block)
+	asm.Place(block)
 	build.VMOVDQU(operand.Mem{Base: l.At}, bytes)
 	build.VPCMPEQB(bytes, l.quotes, found)
 	length, odd := mask(found), atMost(bytes, l.controls)
@@ -173,7 +165,7 @@ func (l *Lexer) Quoted() {
 func (l *Lexer) digits() reg.GPVirtual {
 	start, again, above, below := build.GP64(), l.label(), build.GP64(), build.GP64()
 	build.MOVQ(l.At, start)
-	place(again)
+	asm.Place(again)
 	l.checkLimit()
 	build.MOVQ(operand.Mem{Base: l.At}, above)
 	build.MOVQ(above, below)
@@ -198,14 +190,14 @@ func (l *Lexer) number() {
 	start, unsigned, whole, exponent, done := l.begin(Integer), l.label(), l.label(), l.label(), l.label()
 	l.JumpIf('-', build.JNE, unsigned)
 	build.INCQ(l.At)
-	place(unsigned)
+	asm.Place(unsigned)
 	first := l.digits()
 	build.CMPB(operand.Mem{Base: first}, operand.U8('0'))
 	build.JNE(whole)
 	build.INCQ(first)
 	build.CMPQ(first, l.At)
 	build.JNE(Decline)
-	place(whole)
+	asm.Place(whole)
 	fraction := func() {
 		l.sink.Change(Float)
 		build.INCQ(l.At)
@@ -213,20 +205,20 @@ func (l *Lexer) number() {
 	}
 	l.JumpIf('.', build.JNE, exponent)
 	fraction()
-	place(exponent)
+	asm.Place(exponent)
 	build.ORL(operand.U8(0x20), l.C.As32())
 	l.JumpIf('e', build.JE, l.aside(func() {
 		signed, power := l.label(), l.label()
 		build.MOVBLZX(operand.Mem{Base: l.At, Disp: 1}, l.C.As32())
 		l.JumpIf('+', build.JE, signed)
 		l.JumpIf('-', build.JNE, power)
-		place(signed)
+		asm.Place(signed)
 		build.INCQ(l.At)
-		place(power)
+		asm.Place(power)
 		fraction()
 		build.JMP(done)
 	}))
-	place(done)
+	asm.Place(done)
 	l.sink.Finish(start)
 }
 
@@ -236,12 +228,12 @@ func (l *Lexer) Scalar(after label) {
 	l.JumpIf('"', build.JNE, other)
 	l.Quoted()
 	build.JMP(after)
-	place(other)
+	asm.Place(other)
 	other = l.label()
 	l.JumpIf('9', build.JA, other)
 	l.number()
 	build.JMP(after)
-	place(other)
+	asm.Place(other)
 	for kind, words := range [][]string{Null: {"null"}, Boolean: {"true", "false"}} {
 		for _, word := range words {
 			l.JumpIf(word[0], build.JE, l.aside(func() {
