@@ -69,7 +69,7 @@ func (p *Program) runChain(a, work *vector.Arena, s *step) (*vector.Vector, floa
 			return nil, unmeasured
 		}
 		v := leaf.in(formEncoded)
-		if isNullConstant(v) {
+		if v.IsNullConstant() {
 			return nil, unmeasured
 		}
 		c.inputs[i], c.bounds[i], constant = v, leaf.magnitude(), constant && v.Form == vector.Constant

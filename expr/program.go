@@ -250,8 +250,6 @@ func (s *selection) apply(a *vector.Arena, v *vector.Vector) *vector.Vector {
 	return selected
 }
 
-func isNullConstant(v *vector.Vector) bool { return v.Form == vector.Constant && v.IsNull(0) }
-
 func (p *Program) call(a *vector.Arena, s *step) (_ *vector.Vector, err error) {
 	if s.kernel == nil {
 		if s.kernel, err = s.expr.Function().Compile(s.expr, p.env.of(s.expr)); err != nil {
@@ -261,7 +259,7 @@ func (p *Program) call(a *vector.Arena, s *step) (_ *vector.Vector, err error) {
 	s.args = valuesOf(s.args[:0], s.inputs)
 	constant := !s.volatile && !slices.ContainsFunc(s.args, func(v *vector.Vector) bool { return v.Form != vector.Constant })
 	switch {
-	case s.strict && slices.ContainsFunc(s.args, isNullConstant):
+	case s.strict && slices.ContainsFunc(s.args, (*vector.Vector).IsNullConstant):
 		return vector.NewConstant(a, s.expr.Type, vector.Value{Null: true}, p.rows), nil
 	case constant:
 		return s.callOnce(a, p.rows)

@@ -1,6 +1,7 @@
 package udf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,26 +59,32 @@ func (h Host) Compile(callee expr.External, call *expr.Expr, args []types.Type) 
 				return nil
 			})
 		})
-		switch {
-		case err == nil:
-			return vector.Concat(a, call.Type, parts...), nil
-		case h.Ctx.Err() != nil:
-			return nil, context.Cause(h.Ctx)
+		if err != nil {
+			return nil, cmp.Or(context.Cause(h.Ctx), err)
 		}
-		return nil, sqlerr.New(hive.Failed, "The function `%s` failed: %s.", f.Name, strings.TrimSuffix(err.Error(), "."))
+		return vector.Concat(a, call.Type, parts...), nil
 	}, nil
 }
 
+// call blames the function for any error or panic but the engine's want of memory.
 func (f registered) call(ctx context.Context, a *vector.Arena, args arrow.RecordBatch, emit func(*vector.Batch) error) (err error) {
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case memory.Exhausted:
-			panic(cause)
-		default:
-			err = fmt.Errorf("panic: %v", cause)
+		if cause := recover(); cause != nil {
+			err = f.failure(fmt.Sprint("panic: ", cause))
 		}
 	}()
+	defer memory.Recover(&err)
+	if err := f.run(ctx, a, args, emit); err != nil {
+		return f.failure(err.Error())
+	}
+	return nil
+}
+
+func (f registered) failure(cause string) error {
+	return sqlerr.New(hive.Failed, "The function `%s` failed: %s.", f.Name, strings.TrimSuffix(cause, "."))
+}
+
+func (f registered) run(ctx context.Context, a *vector.Arena, args arrow.RecordBatch, emit func(*vector.Batch) error) error {
 	rows := args.NumRows()
 	result, err := f.Call(ctx, args)
 	if err != nil {

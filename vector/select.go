@@ -82,9 +82,9 @@ func Flatten(a *Arena, v *Vector) *Vector {
 	return wide
 }
 
-// Narrow returns the flat vector v in 64 bits if it is a wide decimal whose values fit, and else as it is.
+// Narrow returns v in 64 bits if it is a flat vector of wide decimals whose values fit, and else as it is.
 func Narrow(a *Arena, v *Vector) *Vector {
-	if v.Type.Kind != types.KindDecimal || v.Physical != types.Int128 {
+	if v.Physical != types.Int128 || v.Type.Kind != types.KindDecimal || v.Form != Flat {
 		return v
 	}
 	out := NewPhysical(a, v.Type, types.Int64, v.Len)

@@ -73,6 +73,9 @@ func Values[T any](v *Vector) []T {
 	return values
 }
 
+// IsNullConstant reports whether v is a Constant that is NULL.
+func (v *Vector) IsNullConstant() bool { return v.Form == Constant && v.IsNull(0) }
+
 // Row returns the flat vector, and the position in it, that holds row i.
 func (v *Vector) Row(i int) (*Vector, int) {
 	switch v.Form {

@@ -75,10 +75,7 @@ func (z *Zone) FromWalls(out, walls []int64) bool {
 }
 
 func addToAll(out, timestamps []int64, micros int64) bool {
-	out = out[:len(timestamps)]
-	for i, timestamp := range timestamps {
-		out[i] = timestamp + micros
-	}
+	simd.Combine(simd.Add, out[:len(timestamps)], timestamps, []int64{micros})
 	return true
 }
 

@@ -18,21 +18,22 @@ const (
 	Day               = 24 * Hour
 )
 
+// DaysPerEra is the length of 400 years, after which the calendar repeats.
+const DaysPerEra = 146097
+
 const (
 	secondsPerDay = 86400
-	// The calendar repeats after an era of 400 years.
-	daysPerEra = 146097
 	// Counting from 1 March of a year long ago keeps every date positive and
 	// puts leap days last.
 	erasBeforeYear0 = 15000
 	firstYear       = -400 * erasBeforeYear0
-	daysBefore1970  = erasBeforeYear0*daysPerEra + 719468
+	daysBefore1970  = erasBeforeYear0*DaysPerEra + 719468
 )
 
 // marchBased returns the year since firstYear that began on 1 March, and the days since then.
 func marchBased(date int32) (year, day uint64) {
 	quarterDays := 4*uint64(int64(date)+daysBefore1970) + 3
-	century, rest := quarterDays/daysPerEra, quarterDays%daysPerEra|3
+	century, rest := quarterDays/DaysPerEra, quarterDays%DaysPerEra|3
 	return 100*century + rest/1461, rest % 1461 / 4
 }
 
@@ -65,15 +66,15 @@ func Date(year, month, day int) (date int32, ok bool) {
 	return narrow(daysOf(year, month, day))
 }
 
-// IsLeap reports whether a year has 366 days.
-func IsLeap(year int) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }
+// isLeap reports whether a year has 366 days.
+func isLeap(year int) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }
 
 // DaysInMonth returns the length of a month.
 func DaysInMonth(year, month int) int {
 	switch {
 	case month != 2:
 		return 30 + (month+month/8)&1
-	case IsLeap(year):
+	case isLeap(year):
 		return 29
 	}
 	return 28

@@ -89,7 +89,7 @@ var intervalLiteral = regexp.MustCompile(`(?i)^INTERVAL\s+([+-]?)'([^']*)'\s+(\w
 // ParseInterval reads a year-month or day-time interval of type t as CAST does:
 // its fields, such as -1 02:03, or the whole literal that AppendInterval writes.
 func ParseInterval(text string, t types.Type) (int64, error) {
-	s, sign, ok := scanner(trim(text)), 1, true
+	s, sign, ok := scanner(Trim(text)), 1, true
 	if s != "" && s[0]|0x20 == 'i' {
 		m := intervalLiteral.FindStringSubmatch(string(s))
 		if ok = m != nil && strings.EqualFold(strings.Join(strings.Fields(m[3]), " "), unitRange(t)); ok {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/vector/decimal"
 )
 
 // Pattern is a compiled datetime pattern, such as yyyy-MM-dd. Goroutines may share it.
@@ -125,7 +126,7 @@ func splitPattern(text string) (items []item, closed bool) {
 		c, n := text[0], 1
 		switch {
 		case strings.HasPrefix(text, "''"):
-			items, n = appendLiteral(items, "'"), 2
+			items, n = append(items, item{literal: "'"}), 2
 		case c == '\'':
 			quoted = !quoted
 		case !quoted && isLetter(c):
@@ -139,14 +140,12 @@ func splitPattern(text string) (items []item, closed bool) {
 			}); n < 0 {
 				n = len(text)
 			}
-			items = appendLiteral(items, text[:n])
+			items = append(items, item{literal: text[:n]})
 		}
 		text = text[n:]
 	}
 	return items, !quoted
 }
-
-func appendLiteral(items []item, text string) []item { return append(items, item{literal: text}) }
 
 func (it item) allowed(parsing bool) bool {
 	switch it.letter {
@@ -225,7 +224,7 @@ func (p *Pattern) Append(dst []byte, timestamp int64, z *Zone) []byte {
 			dst = it.appendYear(dst, year)
 			continue
 		case 'S':
-			dst = appendPadded(dst, uint64(clock%Second)*1000/powersOf10[9-it.count], it.count)
+			dst = appendPadded(dst, uint64(clock%Second*1000/decimal.Pow10[9-it.count]), it.count)
 			continue
 		case 'G':
 			dst = append(dst, eraNames[it.count/4][min(max(year, 0), 1)]...)
@@ -280,7 +279,7 @@ func (it *item) appendYear(dst []byte, year int) []byte {
 		size %= 100
 	case year < 0:
 		dst = append(dst, '-')
-	case it.count >= 4 && size >= powersOf10[it.count]:
+	case it.count >= 4 && size >= uint64(decimal.Pow10[it.count]):
 		dst = append(dst, '+')
 	}
 	return appendPadded(dst, size, it.count)

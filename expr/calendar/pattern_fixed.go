@@ -1,6 +1,10 @@
 package calendar
 
-import "time"
+import (
+	"time"
+
+	"github.com/spillway-sql/spillway/vector/decimal"
+)
 
 // layout is the usual form of text in a pattern whose items all have one width, such as yyyy-MM-dd HH:mm:ss.
 // Reading by place is several times as quick as reading item by item.
@@ -46,7 +50,7 @@ func layoutOf(items []item) *layout {
 		case f == monthField && it.count == 3:
 			l.monthName = l.size
 		case f == microField && it.count <= 6 && i > 0 && items[i-1].letter == 0:
-			l.numbers = append(l.numbers, placedNumber{l.size, it.count, f, int(powersOf10[6-it.count])})
+			l.numbers = append(l.numbers, placedNumber{l.size, it.count, f, int(decimal.Pow10[6-it.count])})
 		case f == yearField && it.count == 4, f != yearField && f != microField && it.count == 2:
 			l.numbers = append(l.numbers, placedNumber{l.size, it.count, f, 1})
 		default:

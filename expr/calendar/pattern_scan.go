@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/vector/decimal"
 )
 
 // field is a number that a pattern reads.
@@ -165,7 +166,7 @@ func (r *reading) number(it item, numberFollows bool) bool {
 		if r.lenient {
 			return n < 1000
 		}
-		return r.set(microField, n*int(powersOf10[9-digits])/1000)
+		return r.set(microField, n*int(decimal.Pow10[9-digits])/1000)
 	}
 	switch {
 	case negative:

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spillway-sql/spillway/vector/decimal"
 )
 
 // AppendDate writes a date as CAST(date AS STRING) does.
@@ -27,9 +29,7 @@ func AppendTimestamp(dst []byte, timestamp int64, z *Zone) []byte {
 	return appendFraction(dst, uint64(clock%Second))
 }
 
-var powersOf10 = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
-
-// appendPadded writes at least width digits, at most 10 of them padding.
+// appendPadded writes at least width digits.
 func appendPadded(dst []byte, n uint64, width int) []byte {
 	if width == 2 && n < 100 {
 		return append(dst, '0'+byte(n/10), '0'+byte(n%10))
@@ -37,7 +37,7 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 	if width == 4 && n < 10000 {
 		return append(dst, '0'+byte(n/1000), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
 	}
-	for ; width > 1 && n < powersOf10[width-1]; width-- {
+	for ; width > 1 && n < uint64(decimal.Pow10[width-1]); width-- {
 		dst = append(dst, '0')
 	}
 	return strconv.AppendUint(dst, n, 10)
@@ -58,8 +58,8 @@ func appendFraction(dst []byte, micros uint64) []byte {
 // scanner is the text that is still to be read.
 type scanner string
 
-// trim drops white space and control characters from both ends, as casts do.
-func trim(s string) string {
+// Trim drops white space and control characters from both ends, as casts do.
+func Trim(s string) string {
 	for s != "" && (s[0] <= ' ' || s[0] == 0x7F) {
 		s = s[1:]
 	}
@@ -119,7 +119,7 @@ func (s *scanner) fraction() int64 {
 	count := s.digits()
 	value, _ := s.number(0, 6)
 	*s = (*s)[max(count-6, 0):]
-	return int64(value) * int64(powersOf10[max(6-count, 0)])
+	return int64(value) * decimal.Pow10[max(6-count, 0)]
 }
 
 // date reads yyyy[-m[-d]], and reports whether the day was written.
@@ -152,7 +152,7 @@ func ParseDate(text string) (date int32, ok bool) {
 			return date, true
 		}
 	}
-	s := scanner(trim(text))
+	s := scanner(Trim(text))
 	date, whole, ok := s.date(7)
 	return date, ok && (s == "" || whole && (s[0] == ' ' || s[0] == 'T'))
 }
@@ -168,7 +168,7 @@ type Written struct {
 // ScanTimestamp reads yyyy[-m[-d[ h[:m[:s[.fraction][zone]]]]]], with a space or
 // a T after the date, or a time alone.
 func ScanTimestamp(text string) (w Written, ok bool) {
-	s := scanner(trim(text))
+	s := scanner(Trim(text))
 	if n := s.digits(); !s.accept('T') && (n == len(s) || s[n] != ':') {
 		var whole bool
 		if w.Date, whole, w.HasDate = s.date(6); !w.HasDate || s == "" {
@@ -192,7 +192,7 @@ func ScanTimestamp(text string) (w Written, ok bool) {
 		w.Clock += s.fraction()
 	}
 	if s != "" {
-		w.Zone = findZone(trim(string(s)))
+		w.Zone = findZone(Trim(string(s)))
 	}
 	return w, s == "" || w.Zone != nil
 }
@@ -228,7 +228,7 @@ func ParseTimestampNTZ(text string) (wall int64, ok bool) {
 // timestamp: epoch, now, today, tomorrow and yesterday, in zone z.
 func ParseSpecial(text string, now int64, z *Zone) (timestamp int64, ok bool) {
 	today, _ := z.Split(now)
-	switch strings.ToLower(trim(text)) {
+	switch strings.ToLower(Trim(text)) {
 	case "epoch":
 		return 0, true
 	case "now":

@@ -29,7 +29,7 @@ const (
 	maxOffset = 18 * 3600
 	// From 2100 on every zone follows a yearly rule, so one era stands for all that follow.
 	repeatStart = 4102444800
-	eraSeconds  = daysPerEra * secondsPerDay
+	eraSeconds  = DaysPerEra * secondsPerDay
 )
 
 // shortIDs are the abbreviations that Java accepts as zones.
@@ -148,9 +148,6 @@ func regionZone(id string, location *time.Location) *Zone {
 
 // ID returns the zone's name in Java's spelling.
 func (z *Zone) ID() string { return z.id }
-
-// IsUTC reports whether the offset is always zero.
-func (z *Zone) IsUTC() bool { return len(z.changes) == 0 && z.offsets[0] == 0 }
 
 // Offset returns the seconds by which the zone is ahead of UTC at a timestamp.
 func (z *Zone) Offset(timestamp int64) int64 { return z.offsetAt(FloorDiv(timestamp, Second)) }

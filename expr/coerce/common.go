@@ -205,6 +205,9 @@ func IsANSIInterval(t types.Type) bool {
 	return t.Kind == types.KindYearMonthInterval || t.Kind == types.KindDayTimeInterval
 }
 
+// IsInterval reports whether t is an interval of any kind.
+func IsInterval(t types.Type) bool { return IsANSIInterval(t) || t.Kind == types.KindCalendarInterval }
+
 // IsTemporal reports whether t is a date, a timestamp or any interval.
 func IsTemporal(t types.Type) bool {
 	return t.Kind >= types.KindDate && t.Kind <= types.KindCalendarInterval

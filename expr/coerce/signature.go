@@ -35,12 +35,13 @@ var (
 var (
 	Any       = Where("any type", func(types.Type) bool { return true })
 	Orderable = Where("a type that can be ordered", types.Type.IsOrderable)
+	NoMaps    = Where("a type without maps", func(t types.Type) bool { return !t.Holds(types.KindMap) })
 	// Numeric casts a string or NULL to DOUBLE.
 	Numeric  = class("a number", types.Type.IsNumeric, types.Double, types.KindString)
 	Integral = class("an integer", types.Type.IsIntegral, types.Int)
 	// Decimal casts any other number or a string to its DecimalFor type.
 	Decimal = Param{"DECIMAL", isKind(types.KindDecimal), func(t types.Type) (types.Type, bool) {
-		return DecimalFor(t), CanCastImplicitly(t, types.Double)
+		return DecimalFor(t), canCastImplicitly(t, types.Double)
 	}}
 	// AnyTimestamp takes both timestamp types, and casts a string or a date to TIMESTAMP.
 	AnyTimestamp = OneOf(Timestamp, TimestampNTZ)
@@ -64,7 +65,7 @@ func class(name string, accepts func(types.Type) bool, usual types.Type, from ..
 
 // To takes t, and whatever can be implicitly cast to it.
 func To(t types.Type) Param {
-	return Param{strings.ToUpper(t.String()), t.Equal, func(from types.Type) (types.Type, bool) { return t, CanCastImplicitly(from, t) }}
+	return Param{strings.ToUpper(t.String()), t.Equal, func(from types.Type) (types.Type, bool) { return t, canCastImplicitly(from, t) }}
 }
 
 // Exactly takes only t and NULL.
@@ -97,13 +98,13 @@ func OneOf(params ...Param) Param {
 	}
 }
 
-// CanCastImplicitly reports whether a function that expects the type to takes a from.
-func CanCastImplicitly(from, to types.Type) bool {
+// canCastImplicitly reports whether a function that expects the type to takes a from.
+func canCastImplicitly(from, to types.Type) bool {
 	if from.Kind == types.KindString && isAtomic(to) {
 		return true
 	}
 	if from.Kind == types.KindArray && to.Kind == types.KindArray {
-		return CanCastImplicitly(from.Element(), to.Element())
+		return canCastImplicitly(from.Element(), to.Element())
 	}
 	return CanAssign(from, to)
 }

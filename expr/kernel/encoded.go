@@ -39,20 +39,11 @@ func Retype(a *vector.Arena, v *vector.Vector, t types.Type) *vector.Vector {
 	return v
 }
 
-// Narrow returns a flat vector of decimals in 64 bits if its values fit, and otherwise v.
-func Narrow(a *vector.Arena, v *vector.Vector) *vector.Vector {
-	if v.Physical != types.Int128 || v.Form != vector.Flat {
-		return v
-	}
-	narrow := vector.NewPhysical(a, v.Type, types.Int64, v.Len)
-	narrow.Valid = v.Valid
-	values := vector.Values[int64](narrow)
-	for i, x := range vector.Values[decimal.Int128](v) {
-		if values[i] = int64(x.Lo); !x.FitsInt64() && v.Valid.IsValid(i) {
-			return v
-		}
-	}
-	return narrow
+// Retyping is the Compiler of a function that only changes its argument's type.
+func Retyping(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
+		return Retype(a, args[0], call.Type), nil
+	}, nil
 }
 
 // Flat lets a kernel that takes only flat vectors serve an Encoded function.
@@ -86,7 +77,7 @@ func adapt(compile Compiler, stored func(types.Type) types.Type) Compiler {
 			if err != nil || call.Type.Kind != types.KindDecimal {
 				return v, err
 			}
-			return Retype(a, Narrow(a, v), call.Type), nil
+			return Retype(a, vector.Narrow(a, v), call.Type), nil
 		}, err
 	}
 }

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
@@ -70,4 +71,22 @@ func appendWhole(dst []byte, n uint64, size int) []byte {
 	digits := strconv.AppendUint(room[:0], (n+unit/2)/unit, 10)
 	dst = append(append(dst, digits[0], '.'), digits[1:max(len(bytes.TrimRight(digits, "0")), 2)]...)
 	return strconv.AppendInt(append(dst, 'E'), int64(len(digits)-1+dropped), 10)
+}
+
+// Murmur3 is the x86 32-bit hash with Spark's own ending: each byte past the last whole word is a signed word.
+func Murmur3(data []byte, h uint32) uint32 {
+	size := uint32(len(data))
+	mix := func(word uint32) {
+		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xCC9E2D51, 15)*0x1B873593, 13)*5 + 0xE6546B64
+	}
+	for ; len(data) >= 4; data = data[4:] {
+		mix(binary.LittleEndian.Uint32(data))
+	}
+	for _, b := range data {
+		mix(uint32(int8(b)))
+	}
+	h ^= size
+	h = (h ^ h>>16) * 0x85EBCA6B
+	h = (h ^ h>>13) * 0xC2B2AE35
+	return h ^ h>>16
 }

@@ -46,12 +46,14 @@ type Row struct {
 // checkEvery is how many rows pass between two looks at whether the statement was cancelled.
 const checkEvery = 32
 
-// goesOn reports whether row i is to be computed.
+// goesOn reports whether row i is to be computed. It is inlined only while Cancelled is not.
 func (r *Row) goesOn(i int) bool {
 	return r.err == nil && (i&(checkEvery-1) != 0 || !r.Cancelled())
 }
 
 // Cancelled reports whether the statement was cancelled, and then raises the cause. A slow function asks for each row.
+//
+//go:noinline
 func (r *Row) Cancelled() bool {
 	err := r.Env.Cancelled()
 	r.Raise(err)
@@ -91,7 +93,15 @@ func (r *Row) Raise(err error) {
 //	return r.Bytes(strconv.AppendInt(r.Buffer, x, 10))
 func (r *Row) Bytes(b []byte) vector.View {
 	r.Buffer = b[:0]
-	return vector.NewView(r.Arena, b)
+	return Copy(r.Arena, b)
+}
+
+// Copy is vector.NewView for a reused buffer, whose spare room makes it quicker.
+func Copy(a *vector.Arena, buffer []byte) vector.View {
+	if len(buffer) > vector.MaxInline || cap(buffer) < vector.MaxInline {
+		buffer = append(a.AllocPacked(len(buffer))[:0], buffer...)
+	}
+	return vector.ViewOf(buffer)
 }
 
 // Text returns a view of a copy of s.

@@ -67,10 +67,20 @@ func AsBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)
 // MaxLength is the most bytes that a string or a binary may have.
 const MaxLength = math.MaxInt32
 
-// Fits reports whether a result may have size bytes, and otherwise raises an error.
-func (r *Row) Fits(size int) bool {
-	if size > MaxLength {
+// Fits reports whether a result may have size bytes, and otherwise raises an error. A result that
+// grows in Buffer asks as it goes, so that the Go heap never holds what no budget could take over.
+func (r *Row) Fits(size int) bool { return size <= alwaysFits || r.fitsLarge(size) }
+
+const alwaysFits = 1 << 20
+
+func (r *Row) fitsLarge(size int) bool {
+	switch budget := r.Env.Budget; {
+	case size > MaxLength:
 		r.Raise(sqlerr.New("EXCEED_LIMIT_LENGTH", "The result of `%s` would be longer than %d bytes.", r.Call.Name, MaxLength))
+	case budget != nil && int64(size) > budget.Limit():
+		r.Raise(sqlerr.New("UNABLE_TO_ACQUIRE_MEMORY", "The result of `%s` would be longer than the memory limit of %d bytes.", r.Call.Name, budget.Limit()))
+	default:
+		return true
 	}
-	return size <= MaxLength
+	return false
 }

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 )
 
@@ -211,4 +212,4 @@ func rows[R Value](strict bool, f func(r *Row, args []*vector.Vector, i int) R) 
 func At[T any](v *vector.Vector, i int) T { return vector.Values[T](v)[i] }
 
 // Text returns row i of a flat vector of strings or binaries, without copying it.
-func Text(v *vector.Vector, i int) string { return vector.Values[vector.View](v)[i].Text() }
+func Text(v *vector.Vector, i int) string { return memory.Cast[vector.View](v.Data)[i].Text() }

@@ -123,7 +123,7 @@ func RejectsNull(condition *expr.Expr) (columns Set) {
 
 // EqualIsIdentical reports whether equal values of t cannot be told apart, as 0.0 and -0.0 can.
 func EqualIsIdentical(t types.Type) bool {
-	return !t.IsFloating() && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !EqualIsIdentical(f.Type) })
+	return !t.Holds(types.KindFloat, types.KindDouble)
 }
 
 // SameTable reports whether two scans' tables have the same rows.

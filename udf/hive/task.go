@@ -78,11 +78,7 @@ func (t *Task) site(callee expr.External, call *expr.Expr, args []types.Type) (_
 }
 
 func lacksInHive(t types.Type) bool {
-	switch t.Kind {
-	case types.KindTimestampNTZ, types.KindYearMonthInterval, types.KindDayTimeInterval, types.KindCalendarInterval:
-		return true
-	}
-	return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return lacksInHive(f.Type) })
+	return t.Holds(types.KindTimestampNTZ, types.KindYearMonthInterval, types.KindDayTimeInterval, types.KindCalendarInterval)
 }
 
 // failure names the function in an error that is the end of a sentence.

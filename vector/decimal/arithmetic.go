@@ -22,6 +22,10 @@ func Rescale(x Int128, from, to int) (Int128, bool) { return Round(x, from, to, 
 
 // Round is Rescale with a choice of rounding. Scales may be negative.
 func Round(x Int128, from, to int, rounding Rounding) (Int128, bool) {
+	if drop := from - to; rounding == HalfUp && drop > 0 && drop <= wordDigits {
+		m := x.Abs()
+		return roundedQuotient(uint64(m.Hi), m.Lo, uint64(Pow10[drop]), x.Hi>>63), true
+	}
 	m, fits := magnitude(x).scaleUp(to - from)
 	result, ok := m.scaleDown(from-to, rounding, x.Hi < 0).signed(x.Hi < 0)
 	return result, ok && fits
@@ -44,7 +48,7 @@ func aligned(x Int128, xScale int, y Int128, yScale int) (m, n uint256) {
 // Sum returns x + y at scale, which is at most the greater of theirs.
 func Sum(x Int128, xScale int, y Int128, yScale, scale int) (Int128, bool) {
 	if xScale == scale && yScale == scale {
-		sum, ok := x.AddChecked(y)
+		sum, ok := x.addChecked(y)
 		return sum, ok && sum.Fits(MaxDigits)
 	}
 	m, n := aligned(x, xScale, y, yScale)
@@ -73,7 +77,7 @@ func Multiply(x, y Int128, drop int) (Int128, bool) {
 // Divide returns x * 10^shift / y, rounded HalfUp. y is not zero and shift is not negative.
 func Divide(x, y Int128, shift int) (Int128, bool) {
 	if x.FitsInt64() && y.FitsInt64() && shift <= wordDigits {
-		return divideWords(x.Abs().Lo, y.Abs().Lo, uint64(Pow10[shift]), x.Hi^y.Hi < 0), true
+		return DivideWords(int64(x.Lo), int64(y.Lo), Pow10Wide[shift]), true
 	}
 	// A dividend past 256 bits would leave a quotient past MaxDigits.
 	m, fits := magnitude(x).scaleUp(shift)
@@ -86,17 +90,22 @@ func Divide(x, y Int128, shift int) (Int128, bool) {
 	return result, ok && fits
 }
 
-// divideWords is Divide for magnitudes of up to 2^63 and a factor of up to 10^18, whose quotient always fits.
-func divideWords(x, y, factor uint64, negative bool) (quotient Int128) {
-	hi, lo := bits.Mul64(x, factor)
-	lo, carry := bits.Add64(lo, y/2, 0)
-	if hi += carry; hi >= y {
-		quotient.Hi, hi = int64(hi/y), hi%y
+// DivideWords returns x * factor / y, rounded HalfUp. y is not zero, factor is positive, and the product has at most MaxDigits digits.
+func DivideWords(x, y int64, factor Int128) Int128 {
+	m := uint64(max(x, -x))
+	hi, lo := bits.Mul64(m, factor.Lo)
+	return roundedQuotient(hi+m*uint64(factor.Hi), lo, uint64(max(y, -y)), (x^y)>>63)
+}
+
+// roundedQuotient divides the magnitude hi, lo by a word, rounding HalfUp. The result is negative for a sign of -1, and not for 0.
+func roundedQuotient(hi, lo, divisor uint64, sign int64) Int128 {
+	var high uint64
+	lo, carry := bits.Add64(lo, divisor/2, 0)
+	if hi += carry; hi >= divisor {
+		high, hi = hi/divisor, hi%divisor
 	}
-	if quotient.Lo, _ = bits.Div64(hi, lo, y); negative {
-		return quotient.Neg()
-	}
-	return quotient
+	low, _ := bits.Div64(hi, lo, divisor)
+	return Int128{low ^ uint64(sign), int64(high) ^ sign}.Sub(FromInt64(sign))
 }
 
 // Quotient returns the whole part of x / y. y is not zero.

@@ -54,8 +54,8 @@ func (x Int128) Abs() Int128 {
 // IsZero reports whether x is 0.
 func (x Int128) IsZero() bool { return x == Int128{} }
 
-// AddChecked returns x + y, and whether that fits in 128 bits.
-func (x Int128) AddChecked(y Int128) (Int128, bool) {
+// addChecked returns x + y, and whether that fits in 128 bits.
+func (x Int128) addChecked(y Int128) (Int128, bool) {
 	sum := x.Add(y)
 	return sum, (x.Hi^sum.Hi)&(y.Hi^sum.Hi) >= 0
 }

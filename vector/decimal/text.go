@@ -2,7 +2,6 @@ package decimal
 
 import (
 	"errors"
-	"math"
 	"strconv"
 	"strings"
 )
@@ -109,42 +108,4 @@ func Parse(s string, scale int) (Int128, error) {
 		return Int128{}, ErrRange
 	}
 	return x, nil
-}
-
-// ToFloat64 returns the double nearest to x, which has the given scale.
-func ToFloat64(x Int128, scale int) float64 {
-	// One division of exact operands rounds once.
-	if m := x.Abs(); m.Hi == 0 && m.Lo <= 1<<53 && scale <= 22 {
-		return float64(int64(x.Lo)) / math.Pow10(scale)
-	}
-	return toFloat(x, scale, 64)
-}
-
-// ToFloat32 returns the float nearest to x, which has the given scale.
-func ToFloat32(x Int128, scale int) float32 { return float32(toFloat(x, scale, 32)) }
-
-func toFloat(x Int128, scale, bitSize int) float64 {
-	var buffer [MaxDigits + 4]byte
-	f, _ := strconv.ParseFloat(string(Append(buffer[:0], x, scale)), bitSize)
-	return f
-}
-
-// FromFloat64 returns the shortest digits that identify f at the given scale,
-// rounded HalfUp, and whether f is finite and fits.
-func FromFloat64(f float64, scale int) (Int128, bool) {
-	if uint(scale) < uint(len(Pow10)) {
-		if n, ok := Nearest(f * float64(Pow10[scale])); ok {
-			return FromInt64(int64(n)), true
-		}
-	}
-	var buffer [32]byte
-	x, err := Parse(string(strconv.AppendFloat(buffer[:0], f, 'e', -1, 64)), scale)
-	return x, err == nil
-}
-
-// Nearest rounds a double times a power of ten to a whole number. It reports whether the product is so
-// small, and so far from a tie, that the double's printed digits would give the same.
-func Nearest(product float64) (float64, bool) {
-	n := math.RoundToEven(product)
-	return n, math.Abs(n) < 1e11 && math.Abs(product-n) < 0.499
 }

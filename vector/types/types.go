@@ -139,8 +139,12 @@ func (t Type) IsNested() bool { return t.Kind >= KindArray }
 
 // IsOrderable reports whether values of t can be compared and sorted.
 func (t Type) IsOrderable() bool {
-	return t.Kind != KindMap && t.Kind != KindCalendarInterval &&
-		!slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.Type.IsOrderable() })
+	return !t.Holds(KindMap, KindCalendarInterval)
+}
+
+// Holds reports whether t, or a type nested in it, is of one of kinds.
+func (t Type) Holds(kinds ...Kind) bool {
+	return slices.Contains(kinds, t.Kind) || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Holds(kinds...) })
 }
 
 var kindNames = [...]string{

@@ -18,12 +18,8 @@ const collectList = "collect_list"
 func init() {
 	register(
 		collecting(collectList, "The values that are not NULL, as an array.", coerce.Any, false, "array_agg"),
-		collecting("collect_set", "The distinct values that are not NULL, as an array.", coerce.Where("a type without maps", hasNoMap), true),
+		collecting("collect_set", "The distinct values that are not NULL, as an array.", coerce.NoMaps, true),
 	)
-}
-
-func hasNoMap(t types.Type) bool {
-	return t.Kind != types.KindMap && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !hasNoMap(f.Type) })
 }
 
 func collecting(name, summary string, param coerce.Param, distinct bool, aliases ...string) *expr.Function {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/coerce"
+	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
@@ -93,7 +94,7 @@ func (t *exactTotals) Result(a *vector.Arena, from, n int) (*vector.Vector, erro
 	if !t.mean && t.wide == nil && t.holdsAnyNarrowSum() {
 		return t.narrowSums(a, t.call.Type, from, n), nil
 	}
-	results := vector.NewPhysical(a, t.call.Type, types.Int128, n)
+	results := vector.New(a, types.Decimal(types.MaxPrecision, 0), n)
 	for i := range n {
 		value, ok := decimal.Int128{}, t.of[from+i].count > 0
 		if ok {
@@ -110,7 +111,12 @@ func (t *exactTotals) Result(a *vector.Arena, from, n int) (*vector.Vector, erro
 			results.SetNull(a, i)
 		}
 	}
-	return narrowed(a, results), nil
+	if results = vector.Narrow(a, results); results.Physical == types.Int128 {
+		return kernel.Retype(a, results, t.call.Type), nil
+	}
+	narrow := fromIntegers(a, t.call.Type, vector.Values[int64](results))
+	narrow.Valid = results.Valid
+	return narrow, nil
 }
 
 // holdsAnyNarrowSum reports whether the result's type has room for whatever has been added in 64 bits.
@@ -162,17 +168,4 @@ func divideBig(sum wideSum, count int64, shift int) (decimal.Int128, bool) {
 	total.Add(total, big.NewInt(sum.low.Hi)).Lsh(total, 64).Add(total, new(big.Int).SetUint64(sum.low.Lo))
 	quotient, err := decimal.Parse(new(big.Rat).SetFrac(total, big.NewInt(count)).FloatString(shift), shift)
 	return quotient, err == nil
-}
-
-// narrowed returns 128-bit values in the least width that their type allows and they fit.
-func narrowed(a *vector.Arena, v *vector.Vector) *vector.Vector {
-	values := memory.Make[int64](a, v.Len)
-	for i, value := range vector.Values[decimal.Int128](v) {
-		if values[i] = int64(value.Lo); !value.FitsInt64() {
-			return v
-		}
-	}
-	narrow := fromIntegers(a, v.Type, values)
-	narrow.Valid = v.Valid
-	return narrow
 }

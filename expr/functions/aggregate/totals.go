@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"math"
-
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
@@ -212,6 +210,8 @@ type exactTotals struct {
 	totals[int64]
 	// bound is at least the magnitude of every 64-bit sum.
 	bound int64
+	// unmeasured counts the rows since bound was last taken from the sums themselves.
+	unmeasured int
 	// wide is nil until it is needed.
 	wide []wideSum
 }
@@ -219,17 +219,14 @@ type exactTotals struct {
 func (t *exactTotals) Resize(groups int) {
 	if t.totals.Resize(groups); groups == 0 {
 		memory.Release(t.budget, t.wide)
-		t.bound, t.wide = 0, nil
+		t.bound, t.unmeasured, t.wide = 0, 0, nil
 	} else if t.wide != nil {
 		t.wide = memory.Extend(t.budget, t.wide, groups)
 	}
 }
 
 func (t *exactTotals) Update(a *vector.Arena, groups []uint32, args []*vector.Vector, n int) error {
-	v := vector.FlattenNarrow(a, args[0])
-	if v.Physical == types.Int128 {
-		v = narrowed(a, v)
-	}
+	v := vector.Narrow(a, vector.FlattenNarrow(a, args[0]))
 	if v.Physical == types.Int128 {
 		t.addWide(groupsOf(a, groups, n), vector.Values[decimal.Int128](v), v.Valid)
 		return nil
@@ -261,15 +258,39 @@ func addAll[T int32 | int64](a *vector.Arena, to *total[int64], v *vector.Vector
 	to.count += int64(v.Valid.CountValid(v.Len))
 }
 
+// narrowRoom is the most that one batch may add to a 64-bit sum, and the most that measure leaves in one.
+const narrowRoom = 1 << 61
+
 // hasRoomFor raises the bound by what n values of a magnitude could add to a sum, if that stays well within 64 bits.
 func (t *exactTotals) hasRoomFor(magnitude float64, n int) bool {
 	// The factor covers the rounding of the product.
 	most := magnitude * float64(n) * (1 + 1e-9)
-	if most >= float64((math.MaxInt64-t.bound)/2) {
+	if t.unmeasured += n; most >= narrowRoom {
+		return false
+	}
+	// Measuring waits until it costs less than the rows did.
+	if t.bound > 2*narrowRoom && t.unmeasured >= len(t.of) {
+		t.measure()
+	}
+	if t.bound > 2*narrowRoom {
 		return false
 	}
 	t.bound += int64(most)
 	return true
+}
+
+// measure moves the large sums to wide, and lowers the bound to the rest.
+func (t *exactTotals) measure() {
+	t.bound, t.unmeasured = 0, 0
+	for group := range t.of {
+		if sum := &t.of[group].sum; max(*sum, -*sum) > narrowRoom {
+			t.wide = memory.Extend(t.budget, t.wide, len(t.of))
+			t.wide[group].add(decimal.FromInt64(*sum))
+			*sum = 0
+		} else {
+			t.bound = max(t.bound, *sum, -*sum)
+		}
+	}
 }
 
 func (t *exactTotals) addWide(groups []uint32, values []decimal.Int128, valid vector.Bitmap) {

@@ -38,7 +38,7 @@ func decimals(op simd.Operator) kernel.Compiler {
 		// A result type of few digits holds any result. One of many holds any that is narrow.
 		alwaysFits := call.Type.Physical() == types.Int64
 		return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
-			x, y := kernel.Narrow(a, args[0]), kernel.Narrow(a, args[1])
+			x, y := vector.Narrow(a, args[0]), vector.Narrow(a, args[1])
 			if x.Physical != types.Int64 || y.Physical != types.Int64 {
 				return rowByRow(a, args, n)
 			}

@@ -11,7 +11,6 @@ import (
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
-	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -39,11 +38,18 @@ func remainderDigits(p1, s1, p2, s2 int) (int, int) {
 	return min(p1-s1, p2-s2) + max(s1, s2), max(s1, s2)
 }
 
-// divisionIsSafe holds for a positive literal divisor, unless a decimal ratio may overflow.
+// divisionIsSafe holds for a positive literal divisor, unless a decimal quotient may overflow.
 func divisionIsSafe(call *expr.Expr) bool {
-	divisor := call.Args[1]
-	positive := divisor.Op == expr.OpLiteral && (divisor.Value.Float > 0 || divisor.Value.Int > 0)
-	return call.Mode != expr.ANSI || positive && (call.Name != expr.Divide || digitRule(ratioDigits).neverOverflows(call))
+	dividend, divisor := call.Args[0].Type, call.Args[1]
+	switch {
+	case call.Mode != expr.ANSI:
+		return true
+	case divisor.Op != expr.OpLiteral || !(divisor.Value.Float > 0 || divisor.Value.Int > 0):
+		return false
+	case call.Is(expr.Divide):
+		return digitRule(ratioDigits).neverOverflows(call)
+	}
+	return !call.Is("div") || dividend.Precision-dividend.Scale+divisor.Type.Scale <= types.MaxPrecision
 }
 
 const byZeroAdvice = "try_divide and try_mod give NULL instead."
@@ -89,33 +95,42 @@ func divideDecimals(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 		return r.Fit(ratio, ok, call.Type)
 	}))(call, env)
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
-		if ratios := divideNarrow(a, call.Type, args[0], args[1], shift); ratios != nil {
+		if ratios := divideNarrow(a, call, vector.Narrow(a, args[0]), vector.Narrow(a, args[1]), shift); ratios != nil {
 			return ratios, nil
 		}
 		return wide(a, args, n)
 	}, err
 }
 
-// divideNarrow returns x * 10^shift / y if the divisors are positive and all fits in 64 bits, and else nil.
-func divideNarrow(a *vector.Arena, t types.Type, x, y *vector.Vector, shift int) *vector.Vector {
-	room := min(int(t.Precision), types.MaxInt64Precision) - shift
-	if x.Physical != types.Int64 || y.Physical != types.Int64 || room < 0 || x.Len == 0 {
+// divideNarrow returns x * 10^shift / y if both are narrow and no row can fail, and else nil.
+func divideNarrow(a *vector.Arena, call *expr.Expr, x, y *vector.Vector, shift int) *vector.Vector {
+	if x.Physical != types.Int64 || y.Physical != types.Int64 || shift > types.MaxPrecision {
 		return nil
 	}
+	// No ratio exceeds its scaled dividend, for which a type of under 38 digits always has room.
+	bound := vector.Magnitude[int64](a, x) * math.Pow10(shift)
+	if bound >= math.Pow10(types.MaxPrecision)*roundingMargin {
+		return nil
+	}
+	physical := call.Type.Physical()
+	if bound < narrowLimit {
+		physical = types.Int64
+	}
+	ratios := vector.NewPhysical(a, call.Type, physical, x.Len)
 	x, y = vector.FlattenNarrow(a, x), vector.FlattenNarrow(a, y)
-	dividends, divisors := vector.Values[int64](x), vector.Values[int64](y)
-	if lo, hi := simd.MinMax(dividends); lo <= -decimal.Pow10[room] || hi >= decimal.Pow10[room] {
-		return nil
-	}
-	if lo, hi, _ := keys.Bounds(y); lo <= 0 || hi >= decimal.Pow10[types.MaxInt64Precision] {
-		return nil
-	}
-	ratios := vector.NewPhysical(a, t, types.Int64, x.Len)
-	ratios.Valid = kernel.BothValid(a, x, y)
-	values, factor := vector.Values[int64](ratios), decimal.Pow10[shift]
-	for i, dividend := range dividends {
-		// Under a NULL the divisor is arbitrary.
-		values[i] = decimal.DivideHalfUp(dividend*factor, max(divisors[i], 1))
+	ratios.Valid = vector.AllValid(a, x, y)
+	dividends, divisors, factor := vector.Values[int64](x), vector.Values[int64](y), decimal.Pow10Wide[shift]
+	for i, divisor := range divisors {
+		switch {
+		case divisor == 0 && call.Mode == expr.ANSI && ratios.Valid.IsValid(i):
+			return nil
+		case divisor == 0:
+			ratios.SetNull(a, i)
+		case physical == types.Int64:
+			vector.Values[int64](ratios)[i] = int64(decimal.DivideWords(dividends[i], divisor, factor).Lo)
+		default:
+			vector.Values[decimal.Int128](ratios)[i] = decimal.DivideWords(dividends[i], divisor, factor)
+		}
 	}
 	return ratios
 }
@@ -165,10 +180,7 @@ func decimalQuotient(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 			return 0
 		}
 		quotient, ok := decimal.Quotient(x, xScale, y, yScale)
-		if !ok {
-			r.Null()
-		}
-		return int64(quotient.Lo)
+		return int64(r.Fit(quotient, ok, types.Decimal(types.MaxPrecision, 0)).Lo)
 	}))(call, env)
 }
 

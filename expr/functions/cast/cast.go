@@ -1,3 +1,4 @@
+// Package cast declares CAST, TRY_CAST and the functions named after types.
 package cast
 
 import (
@@ -52,11 +53,19 @@ func compile(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 	return c.compile(call, env)
 }
 
-// find returns the conversion between two types. Those from decimals also take narrow vectors.
+// conversion is one way of casting. Its kernel takes a flat vector, which may be a narrow decimal.
+type conversion struct {
+	// compile is nil if the cast is not allowed.
+	compile kernel.Compiler
+	// safe says that the kernel never raises an error.
+	safe bool
+}
+
+// find returns the conversion between two types.
 func find(from, to types.Type, mode expr.Mode) conversion {
 	switch {
 	case from.Equal(to), from.Physical() == types.Views && to.Physical() == types.Views:
-		return conversion{compile: retype, safe: true}
+		return conversion{compile: kernel.Retyping, safe: true}
 	case from.Kind == types.KindNull:
 		return conversion{compile: kernel.Of(func(a *vector.Arena, _ []*vector.Vector, n int) (*vector.Vector, error) {
 			return vector.NewNulls(a, to, n), nil
@@ -81,12 +90,6 @@ func find(from, to types.Type, mode expr.Mode) conversion {
 		return conversion{}
 	}
 	return conversion{compile: betweenNumbers(from, to), safe: mode != expr.ANSI || alwaysFits(from, to)}
-}
-
-func retype(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
-	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
-		return kernel.Retype(a, args[0], call.Type), nil
-	}, nil
 }
 
 // converter casts a flat vector, and returns a flat one that is never narrow.

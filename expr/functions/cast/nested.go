@@ -37,7 +37,7 @@ func nestedConversion(from, to types.Type, mode expr.Mode) conversion {
 				return nil, err
 			}
 		}
-		finish, err := retype(call, env)
+		finish, err := kernel.Retyping(call, env)
 		if asText {
 			finish, err = kernel.Rows(joinParts)(call, env)
 		}

@@ -189,7 +189,7 @@ func decimalToDouble(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 	rowByRow, err := kernel.Wide(kernel.Unary(func(x decimal.Int128) float64 { return decimal.ToFloat64(x, scale) }))(call, env)
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
 		// One division rounds correctly if doubles hold both of its operands exactly.
-		v := kernel.Narrow(a, args[0])
+		v := vector.Narrow(a, args[0])
 		if v.Physical != types.Int64 || scale >= len(decimal.Pow10) || vector.Magnitude[int64](a, v) > 1<<53 {
 			return rowByRow(a, args, n)
 		}
@@ -204,7 +204,7 @@ func decimalToDouble(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 func rescale(from, to types.Type) kernel.Compiler {
 	up := int(to.Scale) - int(from.Scale)
 	if up == 0 && to.Precision >= from.Precision {
-		return retype
+		return kernel.Retyping
 	}
 	limit := min(math.Pow10(int(to.Precision)-up), math.Pow10(types.MaxInt64Precision-max(up, 0))) / 2
 	return func(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
@@ -213,7 +213,7 @@ func rescale(from, to types.Type) kernel.Compiler {
 			return r.Fit(x, ok, to)
 		}))(call, env)
 		return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
-			v := kernel.Narrow(a, args[0])
+			v := vector.Narrow(a, args[0])
 			if v.Physical != types.Int64 || max(up, -up) >= len(decimal.Pow10) || vector.Magnitude[int64](a, v) >= limit {
 				return rowByRow(a, args, n)
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/calendar"
 	"github.com/spillway-sql/spillway/expr/kernel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
@@ -70,13 +71,8 @@ func unreadable(r *kernel.Row, s string, to types.Type) {
 // trimSpaces is Java's String.trim.
 func trimSpaces(s string) string { return strings.TrimFunc(s, func(c rune) bool { return c <= ' ' }) }
 
-// trimControls also trims DEL, as Spark does before it reads an integer or a Boolean.
-func trimControls(s string) string {
-	return strings.TrimFunc(s, func(c rune) bool { return c <= ' ' || c == 0x7F })
-}
-
 func parseBoolean(r *kernel.Row, s string) bool {
-	switch strings.ToLower(trimControls(s)) {
+	switch strings.ToLower(calendar.Trim(s)) {
 	case "t", "true", "y", "yes", "1":
 		return true
 	case "f", "false", "n", "no", "0":
@@ -90,7 +86,7 @@ func parseInteger[T simd.Integer](r *kernel.Row, s string) T {
 	if x, ok := kernel.ShortInt(s); ok && int64(T(x)) == x {
 		return T(x)
 	}
-	digits := trimControls(s)
+	digits := calendar.Trim(s)
 	if r.Call.Mode == expr.Legacy {
 		// A fraction is dropped, and may be all there is.
 		if whole, fraction, found := strings.Cut(digits, "."); found && strings.Trim(fraction, "0123456789") == "" {

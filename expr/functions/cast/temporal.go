@@ -1,9 +1,7 @@
-// Package cast declares CAST, TRY_CAST and the functions named after types.
 package cast
 
 import (
 	"math"
-	"strings"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/expr/calendar"
@@ -14,14 +12,6 @@ import (
 	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/types"
 )
-
-// conversion is one way of casting. Its kernel takes a flat vector that is never narrow.
-type conversion struct {
-	// compile is nil if the cast is not allowed.
-	compile kernel.Compiler
-	// safe says that the kernel never raises an error.
-	safe bool
-}
 
 // temporalConversion returns the cast between two different scalar types, of
 // which at least one is a date, a timestamp or an interval, and neither is NULL's.
@@ -107,7 +97,7 @@ func textToTemporal(to types.Type) kernel.Compiler {
 		special := func(r *kernel.Row, text string) int64 {
 			timestamp, ok := calendar.ParseSpecial(text, env.Now, z)
 			if !ok || !constant {
-				r.Invalid("CAST_INVALID_INPUT", "'%s' cannot be cast to %s. Use try_cast to get NULL instead.", text, strings.ToUpper(to.String()))
+				r.Invalid("CAST_INVALID_INPUT", "'%s' cannot be cast to %s. Use try_cast to get NULL instead.", text, typeName(to))
 			}
 			if timestamp != 0 && to.Kind != types.KindTimestamp { // the epoch is 1970-01-01 on any clock
 				timestamp, _ = z.ToWall(timestamp)
@@ -150,7 +140,7 @@ const tooLargeFor = "A value of type %s is outside the range of %s. Use try_cast
 
 func checkedTimestamp(r *kernel.Row, from types.Type, timestamp int64, ok bool) int64 {
 	if !ok {
-		r.Invalid("CAST_OVERFLOW", tooLargeFor, strings.ToUpper(from.String()), "TIMESTAMP")
+		r.Invalid("CAST_OVERFLOW", tooLargeFor, typeName(from), "TIMESTAMP")
 	}
 	return timestamp
 }
@@ -212,7 +202,7 @@ const microsScale = 6
 func exactAs(fail func(condition, format string, args ...any), n int64, scale int, to types.Type) decimal.Int128 {
 	x, ok := decimal.Rescale(decimal.FromInt64(n), scale, int(to.Scale))
 	if !ok || !x.Fits(int(to.Precision)) {
-		fail("NUMERIC_VALUE_OUT_OF_RANGE", "%s does not fit in %s.", decimal.Format(decimal.FromInt64(n), scale), strings.ToUpper(to.String()))
+		fail("NUMERIC_VALUE_OUT_OF_RANGE", "%s does not fit in %s.", decimal.Format(decimal.FromInt64(n), scale), typeName(to))
 	}
 	return x
 }
@@ -229,7 +219,7 @@ func timestampToNumber(to types.Type) kernel.Compiler {
 	return storing(to, func(r *kernel.Row, v vector.Value) decimal.Int128 {
 		seconds := calendar.FloorDiv(v.Int, calendar.Second)
 		if !fitsStorage(seconds, to) {
-			r.Invalid("CAST_OVERFLOW", tooLargeFor, "TIMESTAMP", strings.ToUpper(to.String()))
+			r.Invalid("CAST_OVERFLOW", tooLargeFor, "TIMESTAMP", typeName(to))
 		}
 		return decimal.FromInt64(seconds)
 	})
@@ -267,7 +257,7 @@ func intervalToNumber(from, to types.Type) kernel.Compiler {
 		case to.Kind == types.KindDecimal:
 			return exactAs(r.Fail, count, 0, to)
 		case !fitsStorage(count, to):
-			r.Fail("CAST_OVERFLOW", tooLargeFor, strings.ToUpper(from.String()), strings.ToUpper(to.String()))
+			r.Fail("CAST_OVERFLOW", tooLargeFor, typeName(from), typeName(to))
 		}
 		return decimal.FromInt64(count)
 	})
@@ -278,7 +268,7 @@ func numberToInterval(from, to types.Type) kernel.Compiler {
 	return storing(to, func(r *kernel.Row, v vector.Value) decimal.Int128 {
 		x, ok := decimal.Multiply(v.Int128(), size, int(from.Scale))
 		if !ok || !x.FitsInt64() || !fitsStorage(int64(x.Lo), to) {
-			r.Fail("CAST_OVERFLOW", tooLargeFor, strings.ToUpper(from.String()), strings.ToUpper(to.String()))
+			r.Fail("CAST_OVERFLOW", tooLargeFor, typeName(from), typeName(to))
 		}
 		return x
 	})

@@ -161,20 +161,26 @@ func shuffle(source *random.Source) kernel.Compiler {
 	})
 }
 
-var flatten = pooled("a", func(c *cursor) vector.Span {
-	for row := range c.rows(0) {
-		if c.isNull(row) {
-			c.Null()
-			c.Truncate(0)
-			break
+// unwrapping compiles a function that picks from the children of an array's elements,
+// with add for each element. It is NULL if one of those is.
+func unwrapping(add func(c *cursor, row uint32)) kernel.Compiler {
+	return pooled("a", func(c *cursor) vector.Span {
+		for row := range c.rows(0) {
+			if c.isNull(row) {
+				c.Null()
+				c.Truncate(0)
+				break
+			}
+			add(c, row)
 		}
-		c.AddSpan(kernel.At[vector.Span](c.pool[0], int(row)))
-	}
-	c.End(c.Index)
-	return vector.Span{}
-}, func(c *cursor, result *vector.Vector) *vector.Vector {
-	return c.Vector(result.Type, result.Valid, c.pool[0].Children...)
-})
+		c.End(c.Index)
+		return vector.Span{}
+	}, func(c *cursor, result *vector.Vector) *vector.Vector {
+		return c.Vector(result.Type, result.Valid, c.pool[0].Children...)
+	})
+}
+
+var flatten = unwrapping(func(c *cursor, row uint32) { c.AddSpan(kernel.At[vector.Span](c.pool[0], int(row))) })
 
 // nameOf returns the name of the column or field that e reads, or else otherwise.
 func nameOf(e *expr.Expr, otherwise string) string {
@@ -237,7 +243,7 @@ func zip(a *vector.Arena, args []*vector.Vector, n int) (spans *vector.Vector, e
 
 func join(r *kernel.Row, args []*vector.Vector, i int) vector.View {
 	span, elements, text, separator := kernel.At[vector.Span](args[0], i), args[0].Children[0], r.Buffer, ""
-	for row := int(span.Offset); row < int(span.Offset+span.Len); row++ {
+	for row := int(span.Offset); row < int(span.Offset+span.Len) && r.Fits(len(text)); row++ {
 		switch {
 		case !elements.IsNull(row):
 			text = append(append(text, separator...), kernel.Text(elements, row)...)

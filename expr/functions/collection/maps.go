@@ -23,7 +23,7 @@ func init() {
 		coerce.Then(func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 			entry := args[0].Type.Element()
 			return newMap(b, entry.Fields[0].Type, entry.Fields[1].Type, args...)
-		}, arrayOf("structs of two fields", func(t types.Type) bool { return t.Kind == types.KindStruct && len(t.Fields) == 2 })), checkingKeys(fromEntries))
+		}, arrayOf("structs of two fields", func(t types.Type) bool { return t.Kind == types.KindStruct && len(t.Fields) == 2 })), checkingKeys(unwrapping((*cursor).Add)))
 	maps.Function("map_concat([map, ...])", "The entries of all the maps.", coerce.Then(bindMapConcat, coerce.Map), checkingKeys(concatenate))
 	maps.Function("map_keys(map)", "An array of the keys.", returning(func(t types.Type) types.Type { return types.Array(t.Element()) }, coerce.Map),
 		reshaping(func(_ *vector.Arena, _ types.Type, v *vector.Vector) []*vector.Vector { return v.Children[:1] }), declare.Safe)
@@ -87,12 +87,8 @@ func compileStruct(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 	}, nil
 }
 
-func holdsMap(t types.Type) bool {
-	return t.Kind == types.KindMap || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsMap(f.Type) })
-}
-
 func newMap(b expr.Binder, key, value types.Type, args ...*expr.Expr) (*expr.Expr, error) {
-	if holdsMap(key) {
+	if key.Holds(types.KindMap) {
 		return nil, b.Mismatch("a map's key cannot be or hold a map")
 	}
 	return b.Result(types.Map(key, value), args...), nil
@@ -131,17 +127,6 @@ func compileFromArrays(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 		return withChildren(a, call.Type, spans, children...), nil
 	}, nil
 }
-
-var fromEntries = pooled("a", func(c *cursor) vector.Span {
-	if c.AddSpan(c.span(0)); slices.ContainsFunc(c.Open(), c.isNull) {
-		c.Null()
-		c.Truncate(0)
-	}
-	c.End(c.Index)
-	return vector.Span{}
-}, func(c *cursor, result *vector.Vector) *vector.Vector {
-	return c.Vector(result.Type, result.Valid, c.pool[0].Children...)
-})
 
 // checkingKeys passes a kernel's maps through checkKeys.
 func checkingKeys(compile kernel.Compiler) kernel.Compiler {

@@ -3,8 +3,8 @@ package collection
 import (
 	"slices"
 
-	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/keys"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -13,18 +13,10 @@ import (
 
 // integersOf returns the values of a flat vector that is stored as integers and has no NULLs; otherwise nil.
 func integersOf(a *vector.Arena, v *vector.Vector) []int64 {
-	switch {
-	case v.Valid.CountValid(v.Len) < v.Len:
-	case v.Physical == types.Int64:
-		return vector.Values[int64](v)
-	case v.Physical == types.Int32:
-		wide := memory.Make[int64](a, v.Len)
-		for i, x := range vector.Values[int32](v) {
-			wide[i] = int64(x)
-		}
-		return wide
+	if v.Physical > types.Int64 || v.Valid.CountValid(v.Len) < v.Len {
+		return nil
 	}
-	return nil
+	return keys.Integers(a, v)
 }
 
 // shortArray is the longest array for which comparing every pair, without branches, is the quickest way.

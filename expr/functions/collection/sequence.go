@@ -19,7 +19,7 @@ func init() {
 
 func bindSequence(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 	var step []*expr.Expr
-	if last := len(args) - 1; last == 2 && coerce.IsTemporal(args[last].Type) && !coerce.IsDatetime(args[last].Type) {
+	if last := len(args) - 1; last == 2 && coerce.IsInterval(args[last].Type) {
 		args, step = args[:last], args[last:]
 	}
 	args, t, err := coerce.Unify(b, args...)
@@ -33,16 +33,18 @@ func bindSequence(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 }
 
 func compileSequence(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
-	if t := call.Type.Element(); coerce.IsDatetime(t) {
-		zone := calendar.FixedZone(0)
-		if t.Kind == types.KindDate {
-			return moments[int32](zone, calendar.Day)(call, env)
-		}
+	switch t := call.Type.Element(); {
+	case t.Kind == types.KindDate:
+		return kernel.Arrays(dates)(call, env)
+	case coerce.IsDatetime(t):
 		zone, err := kernel.Zone(env, t)
 		if err != nil {
 			return nil, err
 		}
-		return moments[int64](zone, 1)(call, env)
+		return kernel.Arrays(func(r *kernel.Row, args []*vector.Vector, i int, out *kernel.List[int64]) {
+			start, stop := kernel.At[int64](args[0], i), kernel.At[int64](args[1], i)
+			moments(r, zone, start, stop, stepAt(args, i, cmp.Compare(stop, start)), out.Add)
+		})(call, env)
 	}
 	return kernel.Integers(kernel.Arrays(integers[int8]), kernel.Arrays(integers[int16]), kernel.Arrays(integers[int32]), kernel.Arrays(integers[int64]))(call, env)
 }
@@ -75,30 +77,43 @@ func integers[T simd.Integer](r *kernel.Row, args []*vector.Vector, i int, out *
 	}
 }
 
-// moments compiles a sequence of values that count units of so many microseconds.
-// Each is reckoned from the start, so that a short month does not pull later ones back.
-func moments[T int32 | int64](zone *calendar.Zone, unit int64) kernel.Compiler {
+// stepAt returns the step of a sequence of dates or timestamps: by default a day in the given direction.
+func stepAt(args []*vector.Vector, i, direction int) calendar.Interval {
+	switch {
+	case len(args) == 2:
+		return calendar.Interval{Days: int32(direction)}
+	case args[2].Type.Kind == types.KindDayTimeInterval:
+		return calendar.DayTime(kernel.At[int64](args[2], i))
+	}
+	return interval.At(args[2], i)
+}
+
+func dates(r *kernel.Row, args []*vector.Vector, i int, out *kernel.List[int32]) {
+	start, stop := int64(kernel.At[int32](args[0], i)), int64(kernel.At[int32](args[1], i))
+	step := stepAt(args, i, cmp.Compare(stop, start))
+	// Dates reach further than timestamps, so they are counted from a year that has the same calendar as 1970.
+	base := start - start%calendar.DaysPerEra
+	last, fits := calendar.MulAdd(stop-base, calendar.Day, 0)
+	switch {
+	case step.Months == 0 && step.Days == 0 && step.Micros%calendar.Day != 0:
+		r.Fail("INVALID_PARAMETER_VALUE", "The step of a sequence of dates must be whole days.")
+	case !fits:
+		r.Fail("DATETIME_OVERFLOW", "A sequence of dates cannot span more than 290,000 years.")
+	default:
+		moments(r, calendar.UTC, (start-base)*calendar.Day, last, step, func(moment int64) { out.Add(int32(base + calendar.FloorDiv(moment, calendar.Day))) })
+	}
+}
+
+// moments adds the timestamps of a sequence. Each is reckoned from the start, so that a short month does not pull later ones back.
+func moments(r *kernel.Row, zone *calendar.Zone, start, stop int64, step calendar.Interval, add func(int64)) {
 	const shortestMonth = 28 * calendar.Day
-	return kernel.Arrays(func(r *kernel.Row, args []*vector.Vector, i int, out *kernel.List[T]) {
-		start, stop := int64(kernel.At[T](args[0], i))*unit, int64(kernel.At[T](args[1], i))*unit
-		step := calendar.Interval{Days: int32(cmp.Compare(stop, start))}
-		if len(args) > 2 {
-			if step = interval.At(args[2], i); args[2].Type.Kind == types.KindDayTimeInterval {
-				step = calendar.DayTime(step.Micros)
-			}
-		}
-		if step.Months == 0 && step.Days == 0 && step.Micros%unit != 0 {
-			r.Fail("INVALID_PARAMETER_VALUE", "The step of a sequence of dates must be whole days.")
+	// Days and months vary in length, so this only bounds the count.
+	bound := count(r, start, stop, int64(step.Months)*shortestMonth+int64(step.Days)*calendar.Day+step.Micros)
+	for k := int64(0); bound > 0 && (k == 0 || start != stop); k++ {
+		moment, ok := zone.Add(start, calendar.Interval{Months: step.Months * int32(k), Days: step.Days * int32(k), Micros: step.Micros * k})
+		if !ok || cmp.Compare(moment, stop)*cmp.Compare(start, stop) < 0 || uint64(k) > 2*bound {
 			return
 		}
-		// Days and months vary in length, so this only bounds the count.
-		bound := count(r, start, stop, int64(step.Months)*shortestMonth+int64(step.Days)*calendar.Day+step.Micros)
-		for k := int64(0); bound > 0 && (k == 0 || start != stop); k++ {
-			moment, ok := zone.Add(start, calendar.Interval{Months: step.Months * int32(k), Days: step.Days * int32(k), Micros: step.Micros * k})
-			if !ok || cmp.Compare(moment, stop)*cmp.Compare(start, stop) < 0 || uint64(k) > 2*bound {
-				return
-			}
-			out.Add(T((moment - (moment%unit+unit)%unit) / unit))
-		}
-	})
+		add(moment)
+	}
 }

@@ -22,8 +22,8 @@ func DialectOf(o record.Options, writing bool) Dialect {
 	}
 }
 
-// Trimmed drops the white space that the dialect ignores.
-func (d *Dialect) Trimmed(s string) string {
+// trimmed drops the white space that the dialect ignores.
+func (d *Dialect) trimmed(s string) string {
 	for d.TrimStart && s != "" && s[0] <= ' ' {
 		s = s[1:]
 	}
@@ -50,7 +50,7 @@ func (d *Dialect) split(fields []string, line string) []string {
 			field, line, more = d.quotedField(rest)
 		} else {
 			field, line, more = strings.Cut(line, d.Separator)
-			field = d.Trimmed(field)
+			field = d.trimmed(field)
 		}
 		fields = append(fields, field)
 	}

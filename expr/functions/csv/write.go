@@ -88,7 +88,7 @@ func (w *Writer) AppendRow(dst []byte, i int) []byte {
 			w.scratch = w.times.Append(w.scratch[:0], c.times[i], c.Type.Kind)
 			dst = w.AppendField(dst, unsafe.String(unsafe.SliceData(w.scratch), len(w.scratch)))
 		default:
-			if field := w.Trimmed(c.texts[i].Text()); field != "" || w.quoteAll {
+			if field := w.trimmed(c.texts[i].Text()); field != "" || w.quoteAll {
 				dst = w.AppendField(dst, field)
 			} else {
 				dst = append(dst, w.empty...)

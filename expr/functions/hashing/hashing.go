@@ -12,7 +12,6 @@ import (
 	"hash/crc32"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -30,9 +29,9 @@ const family declare.Family = "Hash"
 const seed = 42
 
 func init() {
-	family.Function("hash(value[, ...])", "Spark's 32-bit Murmur3 hash of the values.", bindHash(types.Int),
+	family.Function("hash(value[, ...])", "Spark's 32-bit Murmur3 hash of the values.", coerce.Returns(types.Int, coerce.NoMaps),
 		kernel.Stateful(func() kernel.Compiler { return hashRows[int32](murmur{}) }), declare.Safe, declare.SeesNulls)
-	family.Function("xxhash64(value[, ...])", "Spark's 64-bit xxHash of the values.", bindHash(types.BigInt),
+	family.Function("xxhash64(value[, ...])", "Spark's 64-bit xxHash of the values.", coerce.Returns(types.BigInt, coerce.NoMaps),
 		kernel.Stateful(func() kernel.Compiler { return hashRows[int64](&xx{}) }), declare.Safe, declare.SeesNulls)
 
 	ofBinary := coerce.Returns(types.String, coerce.Binary)
@@ -68,14 +67,6 @@ func sha2() kernel.Compiler {
 		r.Null()
 		return vector.View{}
 	})
-}
-
-func hasMap(t types.Type) bool {
-	return t.Kind == types.KindMap || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasMap(f.Type) })
-}
-
-func bindHash(result types.Type) coerce.Bind {
-	return coerce.Returns(result, coerce.Where("a type without maps", func(t types.Type) bool { return !hasMap(t) }))
 }
 
 // hasher is a seeded hash of bytes.
@@ -193,22 +184,6 @@ func (x *xx) sum(data []byte, seed uint64) uint64 {
 	return x.digest.Sum64()
 }
 
-// murmur is Murmur3 x86 32 with Spark's own ending: each byte past the last whole word is a signed word.
 type murmur struct{}
 
-func (murmur) sum(data []byte, seed uint64) uint64 {
-	h, size := uint32(seed), uint32(len(data))
-	mix := func(word uint32) {
-		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xCC9E2D51, 15)*0x1B873593, 13)*5 + 0xE6546B64
-	}
-	for ; len(data) >= 4; data = data[4:] {
-		mix(binary.LittleEndian.Uint32(data))
-	}
-	for _, b := range data {
-		mix(uint32(int8(b)))
-	}
-	h ^= size
-	h = (h ^ h>>16) * 0x85EBCA6B
-	h = (h ^ h>>13) * 0xC2B2AE35
-	return uint64(h ^ h>>16)
-}
+func (murmur) sum(data []byte, seed uint64) uint64 { return uint64(kernel.Murmur3(data, uint32(seed))) }

@@ -80,7 +80,7 @@ func compileTuple(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 				for k, keys := range args[1:] {
 					if d.nodes[child].kind != null && !keys.IsNull(i) && kernel.Text(keys, i) == d.nodes[child-1].text {
 						buffer = d.appendText(buffer[:0], child)
-						record.Set(rows.Children[k], i, vector.NewView(a, buffer))
+						record.Set(rows.Children[k], i, kernel.Copy(a, buffer))
 					}
 				}
 			}

@@ -95,7 +95,7 @@ func compileObjects(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 			}
 			for k, path := range paths {
 				if s.out = s.out[:0]; s.follow(0, path, bare) {
-					record.Set(result.Children[k], i, vector.NewView(a, s.out))
+					record.Set(result.Children[k], i, kernel.Copy(a, s.out))
 				}
 			}
 		}

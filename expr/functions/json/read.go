@@ -37,6 +37,8 @@ type reader struct {
 	times  *record.Times
 	arena  *vector.Arena
 	buffer []byte
+	// places has, for each struct of many fields, their positions by name.
+	places map[*types.Field]map[string]int
 }
 
 func compileReader(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
@@ -83,13 +85,38 @@ func (r *reader) fillFields(v *vector.Vector, i, at int) bool {
 	v.Valid.Set(i)
 	ok, fields, nodes := true, v.Type.Fields, r.nodes[:r.nodes[at].end]
 	for key := at + 1; key < len(nodes); key = nodes[key+1].end {
-		for k := range fields {
-			if sameKey(fields[k].Name, nodes[key].text) && !r.fill(v.Children[k], i, key+1) {
-				ok = false
-			}
+		// Of several fields with one name, the last is filled.
+		k, name := len(fields)-1, nodes[key].text
+		if k >= fewFields {
+			k = r.placesOf(fields)[name] - 1
+		}
+		for k >= 0 && !sameKey(fields[k].Name, name) {
+			k--
+		}
+		if k >= 0 && !r.fill(v.Children[k], i, key+1) {
+			ok = false
 		}
 	}
 	return ok
+}
+
+// fewFields is the most among which a key is searched for one by one.
+const fewFields = 24
+
+// placesOf returns the position of each field, counting from 1.
+func (r *reader) placesOf(fields []types.Field) map[string]int {
+	places := r.places[&fields[0]]
+	if places == nil {
+		places = make(map[string]int, len(fields))
+		for k, field := range fields {
+			places[field.Name] = k + 1
+		}
+		if r.places == nil {
+			r.places = map[*types.Field]map[string]int{}
+		}
+		r.places[&fields[0]] = places
+	}
+	return places
 }
 
 // fillScalar has the cases that are too rare to burden fill.
@@ -103,7 +130,7 @@ func (r *reader) fillScalar(v *vector.Vector, i, at int) bool {
 		return n.kind == boolean && record.Set(v, i, n.text[0] == 't')
 	case v.Type.Kind == types.KindString && n.kind != text:
 		r.buffer = r.appendValue(r.buffer[:0], at)
-		return record.Set(v, i, vector.NewView(r.arena, r.buffer))
+		return record.Set(v, i, kernel.Copy(r.arena, r.buffer))
 	case v.Type.Kind == types.KindBinary && n.kind == text:
 		data, err := base64.StdEncoding.AppendDecode(r.arena.AllocPacked(len(n.text))[:0], kernel.AsBytes(n.text))
 		return err == nil && record.Set(v, i, vector.ViewOf(data))

@@ -19,7 +19,7 @@ import (
 type Writer struct {
 	times             *record.Times
 	skipNulls, pretty bool
-	out, scratch      []byte
+	scratch           []byte
 	// depth counts the objects that are open.
 	depth int
 	// structs has the keys of the struct types met so far.
@@ -40,55 +40,46 @@ func NewWriter(options record.Options, env *expr.Env) (*Writer, error) {
 
 // Append writes row i of a flat vector.
 func (w *Writer) Append(dst []byte, v *vector.Vector, i int) []byte {
-	w.out = dst
-	w.value(v, i)
-	return w.out
+	if !v.Valid.IsValid(i) {
+		return append(dst, "null"...)
+	}
+	switch v.Type.Kind {
+	case types.KindString:
+		return appendQuotedView(dst, &vector.Values[vector.View](v)[i])
+	case types.KindFloat:
+		return appendFloat(dst, kernel.At[float32](v, i))
+	case types.KindDouble:
+		return appendFloat(dst, kernel.At[float64](v, i))
+	case types.KindInt:
+		return kernel.AppendInt(dst, int64(kernel.At[int32](v, i)))
+	case types.KindBigInt:
+		return kernel.AppendInt(dst, kernel.At[int64](v, i))
+	case types.KindBoolean, types.KindTinyInt, types.KindSmallInt, types.KindDecimal:
+		return appendPlain(dst, v, i)
+	case types.KindStruct:
+		return w.appendStruct(dst, v, i)
+	case types.KindMap:
+		return w.appendMap(dst, v, i)
+	case types.KindArray:
+		dst = append(dst, '[')
+		span := kernel.At[vector.Span](v, i)
+		for k := range span.Len {
+			dst = w.Append(w.space(separate(dst)), v.Children[0], int(span.Offset+k))
+		}
+		return append(w.space(dst), ']')
+	}
+	w.scratch = w.appendAsString(w.scratch[:0], v, i)
+	return appendQuoted(dst, string(w.scratch))
 }
 
 func compileWriter(call *expr.Expr, env *expr.Env) (kernel.Compiler, error) {
 	w, err := NewWriter(record.OptionsOf(call), env)
 	return kernel.Rows(func(r *kernel.Row, args []*vector.Vector, i int) vector.View {
-		if !r.Fits(len(w.Append(r.Buffer, args[0], i))) {
-			return vector.View{}
+		if out := w.Append(r.Buffer, args[0], i); r.Fits(len(out)) {
+			return r.Bytes(out)
 		}
-		return r.Bytes(w.out)
+		return vector.View{}
 	}), err
-}
-
-func (w *Writer) value(v *vector.Vector, i int) {
-	switch kind := v.Type.Kind; {
-	case !v.Valid.IsValid(i):
-		w.out = append(w.out, "null"...)
-	case kind == types.KindString:
-		w.out = appendQuotedView(w.out, &vector.Values[vector.View](v)[i])
-	case kind == types.KindFloat:
-		w.out = appendFloat(w.out, kernel.At[float32](v, i))
-	case kind == types.KindDouble:
-		w.out = appendFloat(w.out, kernel.At[float64](v, i))
-	case kind == types.KindInt:
-		w.out = kernel.AppendInt(w.out, int64(kernel.At[int32](v, i)))
-	case kind == types.KindBigInt:
-		w.out = kernel.AppendInt(w.out, kernel.At[int64](v, i))
-	case kind == types.KindStruct:
-		w.object(v, i)
-	case kind == types.KindBoolean || v.Type.IsNumeric():
-		w.out = appendPlain(w.out, v, i)
-	case kind == types.KindArray:
-		w.out = append(w.out, '[')
-		span := kernel.At[vector.Span](v, i)
-		for k := range span.Len {
-			w.out = separate(w.out)
-			w.space(" ")
-			w.value(v.Children[0], int(span.Offset+k))
-		}
-		w.space(" ")
-		w.out = append(w.out, ']')
-	case v.Type.IsNested():
-		w.object(v, i)
-	default:
-		w.scratch = w.appendAsString(w.scratch[:0], v, i)
-		w.out = appendQuoted(w.out, string(w.scratch))
-	}
 }
 
 func (w *Writer) appendAsString(dst []byte, v *vector.Vector, i int) []byte {
@@ -127,39 +118,45 @@ func appendPlain(dst []byte, v *vector.Vector, i int) []byte {
 	}
 	dst = append(dst, '[')
 	for k := range span.Len {
-		for _, child := range v.Children {
-			dst = appendPlain(separate(dst), child, int(span.Offset+k))
+		for c, child := range v.Children {
+			if k > 0 || c > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendPlain(dst, child, int(span.Offset+k))
 		}
 	}
 	return append(dst, ']')
 }
 
-func (w *Writer) object(v *vector.Vector, i int) {
-	w.out = append(w.out, '{')
-	start := len(w.out)
+func (w *Writer) appendStruct(dst []byte, v *vector.Vector, i int) []byte {
+	dst = append(dst, '{')
 	w.depth++
-	if v.Type.Kind == types.KindMap {
-		span := kernel.At[vector.Span](v, i)
-		for k := range span.Len {
-			w.scratch = appendPlain(w.scratch[:0], v.Children[0], int(span.Offset+k))
-			w.out = append(appendQuoted(w.beforeMember(), string(w.scratch)), w.colon()...)
-			w.value(v.Children[1], int(span.Offset+k))
-		}
-	} else {
-		keys := w.keysOf(v.Type.Fields)
-		for k, child := range v.Children {
-			if !w.skipNulls || child.Valid.IsValid(i) {
-				w.out = append(w.beforeMember(), keys[k]...)
-				w.value(child, i)
-			}
+	keys := w.keysOf(v.Type.Fields)
+	for k, child := range v.Children {
+		if !w.skipNulls || child.Valid.IsValid(i) {
+			dst = w.Append(append(w.newLine(separate(dst)), keys[k]...), child, i)
 		}
 	}
-	if w.depth--; len(w.out) == start {
-		w.space(" ")
-	} else if w.pretty {
-		w.newLine()
+	return w.closeObject(dst)
+}
+
+func (w *Writer) appendMap(dst []byte, v *vector.Vector, i int) []byte {
+	dst = append(dst, '{')
+	w.depth++
+	span := kernel.At[vector.Span](v, i)
+	for k := range span.Len {
+		w.scratch = appendPlain(w.scratch[:0], v.Children[0], int(span.Offset+k))
+		dst = append(appendQuoted(w.newLine(separate(dst)), string(w.scratch)), w.colon()...)
+		dst = w.Append(dst, v.Children[1], int(span.Offset+k))
 	}
-	w.out = append(w.out, '}')
+	return w.closeObject(dst)
+}
+
+func (w *Writer) closeObject(dst []byte) []byte {
+	if w.depth--; dst[len(dst)-1] == '{' {
+		return append(w.space(dst), '}')
+	}
+	return append(w.newLine(dst), '}')
 }
 
 func (w *Writer) keysOf(fields []types.Field) []string {
@@ -178,14 +175,6 @@ func (w *Writer) keysOf(fields []types.Field) []string {
 	return keys
 }
 
-// beforeMember returns the output with what goes before an object's key.
-func (w *Writer) beforeMember() []byte {
-	if w.out = separate(w.out); w.pretty {
-		w.newLine()
-	}
-	return w.out
-}
-
 func (w *Writer) colon() string {
 	if w.pretty {
 		return " : "
@@ -193,16 +182,20 @@ func (w *Writer) colon() string {
 	return ":"
 }
 
-// space writes white space if the output is pretty.
-func (w *Writer) space(s string) {
+// space and newLine write white space only if the output is pretty.
+func (w *Writer) space(dst []byte) []byte {
 	if w.pretty {
-		w.out = append(w.out, s...)
+		return append(dst, ' ')
 	}
+	return dst
 }
 
-func (w *Writer) newLine() {
-	w.space("\n")
-	for range w.depth {
-		w.space("  ")
+func (w *Writer) newLine(dst []byte) []byte {
+	if w.pretty {
+		dst = append(dst, '\n')
+		for range w.depth {
+			dst = append(dst, "  "...)
+		}
 	}
+	return dst
 }

@@ -16,7 +16,7 @@ func blend(a *vector.Arena, t types.Type, n int, results []*vector.Vector, chose
 	}
 	width, nullable := physical.Width(), false
 	for _, v := range results {
-		if nullable = nullable || v.MayHaveNulls(); v.Physical != physical && !isNullConstant(v) {
+		if nullable = nullable || v.MayHaveNulls(); v.Physical != physical && !v.IsNullConstant() {
 			return nil
 		}
 	}
@@ -25,7 +25,7 @@ func blend(a *vector.Arena, t types.Type, n int, results []*vector.Vector, chose
 	}
 	blended, last := vector.NewPhysical(a, t, physical, n), len(results)-1
 	if nullable {
-		blended.Valid = vector.NewBitmap(a, n, !isNullConstant(results[last]))
+		blended.Valid = vector.NewBitmap(a, n, !results[last].IsNullConstant())
 		copy(blended.Valid, results[last].Valid)
 	}
 	for k, under, mark := last-1, results[last], a.Mark(); k >= 0; k, under = k-1, blended {
@@ -45,7 +45,7 @@ func blend(a *vector.Arena, t types.Type, n int, results []*vector.Vector, chose
 
 func overlay[T int32 | int64](dst *vector.Vector, flags []int8, over, under *vector.Vector) {
 	operand := func(v *vector.Vector) []T {
-		if isNullConstant(v) {
+		if v.IsNullConstant() {
 			return []T{0}
 		}
 		return kernel.Operand[T](v)
@@ -54,7 +54,7 @@ func overlay[T int32 | int64](dst *vector.Vector, flags []int8, over, under *vec
 }
 
 func overlayNulls(valid, chosen vector.Bitmap, over *vector.Vector) {
-	null := isNullConstant(over)
+	null := over.IsNullConstant()
 	for w, mask := range chosen {
 		switch {
 		case null:

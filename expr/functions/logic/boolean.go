@@ -121,7 +121,7 @@ func not(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) 
 func presence(a *vector.Arena, v *vector.Vector) []int8 {
 	valid := v.Valid
 	switch {
-	case v.Form == vector.Constant && v.IsNull(0):
+	case v.IsNullConstant():
 		return memory.Zeroed[int8](a, v.Len)
 	case v.Form == vector.Dictionary && v.MayHaveNulls():
 		valid = memory.Make[uint64](a, vector.Words(v.Len))

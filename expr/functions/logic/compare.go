@@ -100,7 +100,7 @@ func (r relation) test(a *vector.Arena, x, y *vector.Vector) []int8 {
 		x, y, r.less, r.greater = vector.FlattenNarrow(a, y), x, r.greater, r.less
 	}
 	if x.Physical != y.Physical {
-		if x, y = kernel.Narrow(a, x), kernel.Narrow(a, y); x.Physical != y.Physical {
+		if x, y = vector.Narrow(a, x), vector.Narrow(a, y); x.Physical != y.Physical {
 			x, y = vector.Flatten(a, x), vector.Flatten(a, y)
 		}
 	}

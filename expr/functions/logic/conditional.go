@@ -129,7 +129,7 @@ var (
 func compileEagerCase(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
 	var results []*vector.Vector
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
-		if len(args) == 3 && args[1].Form == vector.Flat && isNullConstant(args[2]) {
+		if len(args) == 3 && args[1].Form == vector.Flat && args[2].IsNullConstant() {
 			return keepWhere(a, args[1], vector.TrueFlags(a, args[0])), nil
 		}
 		if env.Settings.WholeStage {
@@ -247,6 +247,10 @@ func (r relation) compileExtreme(call *expr.Expr, _ *expr.Env) (expr.Kernel, err
 			replace, had, has := r.test(a, best, next), presence(a, best), presence(a, next)
 			for i := range replace {
 				replace[i] = has[i] & (replace[i] | (had[i] ^ 1))
+			}
+			if blended := blend(a, call.Type, n, []*vector.Vector{next, best}, func(int) []int8 { return replace }); blended != nil {
+				best = blended
+				continue
 			}
 			replaced, kept := split(a, nil, replace)
 			best = vector.Flatten(a, merge(a, call.Type, n, []part{{replaced, vector.Select(a, next, replaced)}, {kept, vector.Select(a, best, kept)}}))

@@ -16,8 +16,6 @@ type part struct {
 	values *vector.Vector
 }
 
-func isNullConstant(v *vector.Vector) bool { return v.Form == vector.Constant && v.IsNull(0) }
-
 // merge returns the n rows that parts cover between them, each once.
 func merge(a *vector.Arena, t types.Type, n int, parts []part) *vector.Vector {
 	parts = slices.DeleteFunc(parts, func(p part) bool { return len(p.rows) == 0 })
@@ -32,7 +30,7 @@ func merge(a *vector.Arena, t types.Type, n int, parts []part) *vector.Vector {
 	}
 	physical := types.Int8
 	for _, p := range parts {
-		if !isNullConstant(p.values) {
+		if !p.values.IsNullConstant() {
 			physical = max(physical, p.values.Physical)
 		}
 	}
@@ -46,7 +44,7 @@ func merge(a *vector.Arena, t types.Type, n int, parts []part) *vector.Vector {
 		clear(result.Data)
 	}
 	for _, p := range parts {
-		if isNullConstant(p.values) {
+		if p.values.IsNullConstant() {
 			continue
 		}
 		if present != nil {

@@ -22,17 +22,11 @@ func init() {
 		kernel.ByPhysical(map[types.Physical]kernel.Compiler{
 			types.Int64: unsignedDigits(16),
 			types.Views: kernel.UnaryRow(func(r *kernel.Row, s string) vector.View {
-				return r.Bytes(upper(hex.AppendEncode(r.Buffer, []byte(s))))
+				return r.Bytes(upper(hex.AppendEncode(r.Buffer, kernel.AsBytes(s))))
 			}),
 		}), declare.Safe)
-	family.Function("unhex(digits)", "The bytes that hexadecimal digits spell; NULL for any other character.", coerce.Returns(types.Binary, coerce.String),
-		kernel.UnaryRow(func(r *kernel.Row, digits string) vector.View {
-			decoded, err := hex.AppendDecode(r.Buffer, []byte("0"[:len(digits)%2]+digits))
-			if err != nil {
-				r.Null()
-			}
-			return r.Bytes(decoded)
-		}), declare.Safe)
+	family.Function("unhex(digits)", "The bytes that hexadecimal digits spell; NULL for any other character.",
+		coerce.Then(coerce.Try("to_binary"), coerce.String), nil)
 	family.Function("conv(digits, from, to)", "A 64-bit number's digits in base from, rewritten in base to: unsigned, or signed if to is negative.",
 		coerce.Returns(types.String, coerce.String, coerce.Int), kernel.TernaryRow(convertBase), declare.SafeUnlessANSI)
 }

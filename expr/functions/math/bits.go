@@ -1,7 +1,7 @@
 package math
 
 import (
-	"encoding/binary"
+	"crypto/subtle"
 	"math/bits"
 	"unsafe"
 
@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
 	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -19,16 +20,16 @@ const bitwise declare.Family = "Bitwise"
 func init() {
 	for _, o := range []struct {
 		name, summary string
-		combine       func(x, y uint64) uint64
+		combine       func(dst, x, y []int8)
 	}{
-		{"&", "The bits that are set in both x and y.", func(x, y uint64) uint64 { return x & y }},
-		{"|", "The bits that are set in x or y.", func(x, y uint64) uint64 { return x | y }},
-		{"^", "The bits that are set in exactly one of x and y.", func(x, y uint64) uint64 { return x ^ y }},
+		{"&", "The bits that are set in both x and y.", simd.And},
+		{"|", "The bits that are set in x or y.", simd.Or},
+		{"^", "The bits that are set in exactly one of x and y.", xor},
 	} {
-		bitwise.Function(o.name+"(x, y)", o.summary, bindBitwise, wordwise(o.combine), declare.Written("x "+o.name+" y"), declare.Safe)
+		bitwise.Function(o.name+"(x, y)", o.summary, bindBitwise, bytewise(o.combine), declare.Written("x "+o.name+" y"), declare.Safe)
 	}
 	bitwise.Function("~(x)", "x with every bit inverted.", coerce.ReturnsFirst(coerce.Integral),
-		wordwise(func(x, _ uint64) uint64 { return ^x }), declare.Written("~x"), declare.Safe)
+		bytewise(invert), declare.Written("~x"), declare.Safe)
 
 	shift := func(usage, operator, summary string, ints func(x, n int32) int32, bigints func(x int64, n int32) int64) {
 		bitwise.Function(usage, summary, coerce.ReturnsFirst(coerce.OneOf(coerce.Int, coerce.BigInt), coerce.Int),
@@ -79,23 +80,22 @@ func bindBitwise(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 	return coerce.ReturnsFirst(coerce.Integral)(b, args)
 }
 
-// wordwise applies combine to the bytes of the first and last arguments, whatever their width.
-//
-//go:noinline
-func wordwise(combine func(x, y uint64) uint64) kernel.Compiler {
+// bytewise applies combine to the bytes of the first and last arguments, whatever their width.
+func bytewise(combine func(dst, x, y []int8)) kernel.Compiler {
 	return kernel.Of(func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
 		x, y := args[0], args[len(args)-1]
 		result := vector.New(a, x.Type, n)
 		result.Valid = kernel.BothValid(a, x, y)
-		i := 0
-		for order := binary.NativeEndian; i+8 <= len(result.Data); i += 8 {
-			order.PutUint64(result.Data[i:], combine(order.Uint64(x.Data[i:]), order.Uint64(y.Data[i:])))
-		}
-		for ; i < len(result.Data); i++ {
-			result.Data[i] = byte(combine(uint64(x.Data[i]), uint64(y.Data[i])))
-		}
+		combine(memory.Cast[int8](result.Data), memory.Cast[int8](x.Data), memory.Cast[int8](y.Data))
 		return result, nil
 	})
+}
+
+func xor(dst, x, y []int8) { subtle.XORBytes(memory.Bytes(dst), memory.Bytes(x), memory.Bytes(y)) }
+
+func invert(dst, x, _ []int8) {
+	vector.Fill(dst, -1)
+	xor(dst, dst, x)
 }
 
 func bitAt[T simd.Integer](r *kernel.Row, x T, position int32) int8 {

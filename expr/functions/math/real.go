@@ -8,6 +8,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
 	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -89,10 +90,10 @@ func nullUnlessAbove(bound float64, loop func(out, in []float64)) kernel.Compile
 		result, in := vector.New(a, types.Double, n), vector.Values[float64](args[0])
 		result.Valid = vector.AllValid(a, args...)
 		loop(vector.Values[float64](result), in)
-		for i, x := range in {
-			if x <= bound {
-				result.SetNull(a, i)
-			}
+		outside := memory.Make[int8](a, n)
+		simd.Between(outside, in, math.Inf(-1), bound, false)
+		for _, row := range vector.FlaggedRows(a, outside) {
+			result.SetNull(a, int(row))
 		}
 		return result, nil
 	})

@@ -18,8 +18,8 @@ func init() {
 	nearest := coerce.Defaults(coerce.Then(bindRound, coerce.Numeric, coerce.Int), expr.Integer(types.Int, 0))
 	family.Function("round(x[, digits])", "x rounded to digits decimal places, halves away from zero.", nearest, compileRound(decimal.HalfUp), declare.SafeIf(roundIsSafe))
 	family.Function("bround(x[, digits])", "x rounded to digits decimal places, halves to the even neighbour.", nearest, compileRound(decimal.HalfEven), declare.SafeIf(roundIsSafe))
-	family.Function("floor(x[, digits])", "x rounded down, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Floor), declare.SafeIf(roundIsSafe))
-	family.Function("ceil(x[, digits])", "x rounded up, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Ceiling),
+	family.Function("floor(x[, digits])", "x rounded down, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Floor, floors), declare.SafeIf(roundIsSafe))
+	family.Function("ceil(x[, digits])", "x rounded up, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Ceiling, ceilings),
 		declare.Alias("ceiling"), declare.SafeIf(roundIsSafe))
 }
 
@@ -35,6 +35,9 @@ func bindRound(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 		if t = coerce.BoundedDecimal(whole+scale, scale); scale < 0 {
 			t = coerce.BoundedDecimal(max(whole, 1-scale), 0)
 		}
+	}
+	if t.Kind == types.KindDecimal && b.Function.Name == "round" && !digits.Value.Null && digits.Value.Int >= 0 {
+		return b.Cast(args[0], t) // which rounds in the same way, and keeps decimals narrow
 	}
 	return b.Result(t, args[0], digits), nil
 }
@@ -57,17 +60,27 @@ func roundIsSafe(call *expr.Expr) bool {
 	return call.Args[0].Type.IsFloating() || call.Args[1].Op == expr.OpLiteral && call.Args[1].Value.Int >= 0
 }
 
-//go:noinline
-func compileDirected(rounding decimal.Rounding) kernel.Compiler {
-	return kernel.Numbers(nil, nil, kernel.Loop(func(out []int64, in []float64) {
-		for i, x := range in {
-			if rounding == decimal.Floor {
-				out[i] = kernel.Saturate[int64](math.Floor(x))
-			} else {
-				out[i] = kernel.Saturate[int64](math.Ceil(x))
-			}
+func compileDirected(rounding decimal.Rounding, loop func(out []int64, in []float64)) kernel.Compiler {
+	return kernel.Numbers(nil, nil, kernel.Loop(loop), compileRound(rounding))
+}
+
+// hasFraction bounds the doubles that may have one.
+const hasFraction = 1 << 52
+
+func floors(out []int64, in []float64) {
+	for i, x := range in {
+		if out[i] = int64(x) - int64(simd.Flag(float64(int64(x)) > x)); !(x < hasFraction && x > -hasFraction) {
+			out[i] = kernel.Saturate[int64](x)
 		}
-	}), compileRound(rounding))
+	}
+}
+
+func ceilings(out []int64, in []float64) {
+	for i, x := range in {
+		if out[i] = int64(x) + int64(simd.Flag(float64(int64(x)) < x)); !(x < hasFraction && x > -hasFraction) {
+			out[i] = kernel.Saturate[int64](x)
+		}
+	}
 }
 
 // farDigits is further from the point than any number has a digit.

@@ -45,8 +45,8 @@ func Set[T any](v *vector.Vector, i int, value T) bool {
 	return true
 }
 
-// SetInteger fills row i of a vector of any integer width, and reports whether n fits.
-func SetInteger(v *vector.Vector, i int, n int64) bool {
+// setInteger fills row i of a vector of any integer width, and reports whether n fits.
+func setInteger(v *vector.Vector, i int, n int64) bool {
 	switch v.Physical {
 	case types.Int8:
 		return int64(int8(n)) == n && Set(v, i, int8(n))
@@ -67,10 +67,10 @@ func SetText(a *vector.Arena, v *vector.Vector, i int, text string, times *Times
 		return strings.EqualFold(text, "true") && Set(v, i, true) || strings.EqualFold(text, "false") && Set(v, i, false)
 	case t.IsIntegral():
 		if n, ok := kernel.ShortInt(text); ok {
-			return SetInteger(v, i, n)
+			return setInteger(v, i, n)
 		}
 		n, err := strconv.ParseInt(text, 10, 64)
-		return err == nil && SetInteger(v, i, n)
+		return err == nil && setInteger(v, i, n)
 	case t.IsFloating():
 		x, ok := ParseFloat(text, 8*v.Physical.Width())
 		return ok && (t.Kind == types.KindFloat && Set(v, i, float32(x)) || Set(v, i, x))
@@ -79,10 +79,10 @@ func SetText(a *vector.Arena, v *vector.Vector, i int, text string, times *Times
 		return err == nil && x.Fits(int(t.Precision)) && (v.Physical == types.Int128 && Set(v, i, x) || Set(v, i, int64(x.Lo)))
 	case coerce.IsDatetime(*t):
 		n, ok := times.Parse(text, t.Kind)
-		return ok && SetInteger(v, i, n)
+		return ok && setInteger(v, i, n)
 	case coerce.IsANSIInterval(*t):
 		n, err := calendar.ParseInterval(text, *t)
-		return err == nil && SetInteger(v, i, n)
+		return err == nil && setInteger(v, i, n)
 	case t.Kind == types.KindCalendarInterval:
 		interval, err := calendar.ParseCalendarInterval(text)
 		return err == nil && Set(v, i, interval.Bits())

@@ -20,11 +20,11 @@ import (
 // Options are a call's options, by their names in lower case.
 type Options map[string]string
 
-// NoOptions is the default of an options argument.
-var NoOptions = expr.Literal(types.Map(types.String, types.String), vector.Value{})
+// noOptions is the default of an options argument.
+var noOptions = expr.Literal(types.Map(types.String, types.String), vector.Value{})
 
-// BindOptions folds an options argument into a literal.
-func BindOptions(b expr.Binder, arg *expr.Expr) (*expr.Expr, error) {
+// bindOptions folds an options argument into a literal.
+func bindOptions(b expr.Binder, arg *expr.Expr) (*expr.Expr, error) {
 	isText := func(f types.Field) bool { return f.Type.Kind == types.KindString || f.Type.Kind == types.KindNull }
 	if arg.Type.Kind != types.KindMap || !isText(arg.Type.Fields[0]) || !isText(arg.Type.Fields[1]) || !arg.IsConstant() {
 		return nil, sqlerr.New("INVALID_OPTIONS", "The options of `%s` must be a constant map from strings to strings, such as map('mode', 'FAILFAST').", b.Function.Name)
@@ -32,7 +32,7 @@ func BindOptions(b expr.Binder, arg *expr.Expr) (*expr.Expr, error) {
 	return expr.Fold(b.Env, arg)
 }
 
-// OptionsOf reads the literal that BindOptions gave, which is a call's last argument.
+// OptionsOf reads the literal that bindOptions gave, which is a call's last argument.
 func OptionsOf(call *expr.Expr) Options {
 	options := Options{}
 	for pair := range slices.Chunk(call.Args[len(call.Args)-1].Value.Parts, 2) {
@@ -90,7 +90,7 @@ func BindReader(check func(b expr.Binder, schema types.Type) error) coerce.Bind 
 		if err != nil {
 			return nil, err
 		}
-		options, err := BindOptions(b, args[2])
+		options, err := bindOptions(b, args[2])
 		if err != nil {
 			return nil, err
 		}
@@ -99,15 +99,15 @@ func BindReader(check func(b expr.Binder, schema types.Type) error) coerce.Bind 
 			return nil, sqlerr.New("PARSE_MODE_UNSUPPORTED", "`%s` cannot drop rows. Its modes are PERMISSIVE and FAILFAST.", b.Function.Name)
 		}
 		return call, check(b, schema)
-	}, coerce.String, coerce.Any), NoOptions)
+	}, coerce.String, coerce.Any), noOptions)
 }
 
 // BindWriter returns the Bind of f(value[, options]), which gives a string.
 func BindWriter(value coerce.Param) coerce.Bind {
 	return coerce.Defaults(coerce.Then(func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
-		options, err := BindOptions(b, args[1])
+		options, err := bindOptions(b, args[1])
 		return b.Result(types.String, args[0], options), err
-	}, value, coerce.Any), NoOptions)
+	}, value, coerce.Any), noOptions)
 }
 
 // BindInference returns the Bind of f(text[, options]), which gives the schema that infer finds in a constant.

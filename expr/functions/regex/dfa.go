@@ -13,7 +13,7 @@ import (
 const (
 	maxInstructions = 2000
 	maxTableWords   = 64 << 10
-	maxTrail        = 32 << 10
+	maxMarkedText   = 32 << 10
 	// maxAnchoredText is the longest text worth reading backwards for a match that must be at its start.
 	maxAnchoredText = 512
 )
@@ -59,8 +59,9 @@ type dfa struct {
 	atEnd          uint32
 	full           bool
 
-	// trail holds, for each position of the last text, its state and whether a match starts there.
-	trail []uint32
+	// trails belong to the texts that were marked last, and lie in room.
+	trails []trail
+	room   []uint32
 }
 
 // newDFA returns nil for a pattern that is too large.
@@ -221,110 +222,4 @@ func (d *dfa) matches(s string) (found, ok bool) {
 		state, s = next, s[:len(s)-size]
 	}
 	return d.startsText(state), true
-}
-
-// mark fills the trail for s, and reports whether any match starts in it.
-func (d *dfa) mark(s string) (found, ok bool) {
-	if len(s) >= maxTrail {
-		return false, false
-	}
-	d.trail = slices.Grow(d.trail[:0], len(s)+1)[:len(s)+1]
-	trail, state, seen := d.trail, d.atEnd, uint32(0)
-	for i := len(s); i > 0; {
-		for table := d.table; i > 0 && s[i-1] < utf8.RuneSelf; i-- {
-			next := table[state+uint32(s[i-1])]
-			if next == unknown {
-				break
-			}
-			trail[i], state, seen = state|next&startsHere, next&^startsHere, seen|next
-			// While the state stays the same, no step waits for the one before.
-			for row := (*[utf8.RuneSelf]uint32)(table[state:]); i > 1 && s[i-2] < utf8.RuneSelf && row[s[i-2]] == next; i-- {
-				trail[i-1] = next
-			}
-		}
-		if i == 0 {
-			break
-		}
-		next, size := d.step(state, s[:i])
-		if next == unknown {
-			return false, false
-		}
-		trail[i], state, seen = state|next&startsHere, next&^startsHere, seen|next
-		clear(trail[i-size+1 : i])
-		i -= size
-	}
-	if trail[0] = state; d.startsText(state) {
-		trail[0] |= startsHere
-	}
-	return (seen|trail[0])&startsHere != 0, true
-}
-
-// find appends the first limit matches in s to bounds, if it is ok. The pattern must not repeat what may be empty.
-func (d *dfa) find(bounds match, s string, groups, limit int) (_ match, ok bool) {
-	found, ok := d.mark(s)
-	for start := 0; found && limit != 0; start++ {
-		if start = nextStart(d.trail, start); start == len(d.trail) {
-			break
-		}
-		first := len(bounds)
-		for range groups + 1 {
-			bounds = append(bounds, -1, -1)
-		}
-		end := d.follow(bounds[first:], s, start)
-		// As in Java, an empty match may follow one that is not.
-		start, limit = max(start, end-1), limit-1
-	}
-	return bounds, ok
-}
-
-func nextStart(trail []uint32, from int) int {
-	for rest := trail[from:]; len(rest) >= 4 && (rest[0]|rest[1]|rest[2]|rest[3])&startsHere == 0; rest = rest[4:] {
-		from += 4
-	}
-	for from < len(trail) && trail[from]&startsHere == 0 {
-		from++
-	}
-	return from
-}
-
-// repeat passes the characters that a greedy loop over one reading instruction takes.
-func (d *dfa) repeat(pc uint32, at int) int {
-	words, bit := d.table[d.columns+int(pc/32):], uint32(1)<<(pc%32)
-	for trail := d.trail; trail[at] == 0 || words[trail[at]&^startsHere]&bit != 0; {
-		at++
-	}
-	return at
-}
-
-// follow fills in the match that starts at a position, and returns its end.
-func (d *dfa) follow(m match, s string, at int) int {
-	m[0] = at
-	for program, pc := d.prog.Inst, uint32(d.prog.Start); ; {
-		inst, self := &program[pc], pc
-		switch pc = inst.Out; inst.Op {
-		case syntax.InstMatch:
-			m[1] = at
-			return at
-		case syntax.InstAlt:
-			if body := &program[pc]; body.Out == self && len(body.Rune) > 0 {
-				at, pc = d.repeat(pc, at), inst.Arg
-				continue
-			}
-			context := afterOther
-			if at == 0 {
-				context = atStart
-			} else if d.plainOnly { // Only such patterns ask about words.
-				context = contextAfter(rune(s[at-1]))
-			}
-			if !d.live(d.trail[at]&^startsHere, context).has(pc) {
-				pc = inst.Arg
-			}
-		case syntax.InstCapture:
-			m[inst.Arg] = at
-		case syntax.InstNop, syntax.InstEmptyWidth:
-		default:
-			for at++; d.trail[at] == 0; at++ { // inside a character
-			}
-		}
-	}
 }

@@ -15,6 +15,20 @@ type lane struct {
 	state uint32
 }
 
+// last points to the last n bytes that are left. Pointers leave the loops over lanes enough registers.
+func (l *lane) last(n int) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(unsafe.StringData(l.rest)), len(l.rest)-n)
+}
+
+func (l *lane) moved(state uint32, bytes int) { l.state, l.rest = state, l.rest[:len(l.rest)-bytes] }
+
+func byteAt(text unsafe.Pointer, i int) byte { return *(*byte)(unsafe.Add(text, i)) }
+
+// after returns a table's transition from a state over an ASCII character.
+func after(table unsafe.Pointer, state uint32, c byte) uint32 {
+	return *(*uint32)(unsafe.Add(table, 4*(uintptr(state)+uintptr(c))))
+}
+
 // matchAll is matches for the given rows of texts. It returns declined with the rows added that it leaves to the caller.
 func (d *dfa) matchAll(out []bool, texts []vector.View, rows, declined []int) []int {
 	var lanes [4]lane
@@ -67,25 +81,21 @@ func (d *dfa) advance(lanes *[4]lane) {
 	if n == 0 {
 		return
 	}
-	// Pointers leave the loop enough registers. Each is to the last n bytes of its text.
-	tail := func(l *lane) unsafe.Pointer { return unsafe.Pointer(unsafe.StringData(l.rest[len(l.rest)-n:])) }
-	t0, t1, t2, t3 := tail(&lanes[0]), tail(&lanes[1]), tail(&lanes[2]), tail(&lanes[3])
+	t0, t1, t2, t3 := lanes[0].last(n), lanes[1].last(n), lanes[2].last(n), lanes[3].last(n)
 	s0, s1, s2, s3 := lanes[0].state, lanes[1].state, lanes[2].state, lanes[3].state
 	table, left := unsafe.Pointer(&d.table[0]), n
-	after := func(state uint32, c byte) uint32 { return *(*uint32)(unsafe.Add(table, 4*(uintptr(state)+uintptr(c)))) }
 	for ; left > 0; left-- {
-		c0, c1, c2, c3 := *(*byte)(unsafe.Add(t0, left-1)), *(*byte)(unsafe.Add(t1, left-1)), *(*byte)(unsafe.Add(t2, left-1)), *(*byte)(unsafe.Add(t3, left-1))
+		c0, c1, c2, c3 := byteAt(t0, left-1), byteAt(t1, left-1), byteAt(t2, left-1), byteAt(t3, left-1)
 		if c0|c1|c2|c3 >= utf8.RuneSelf {
 			break
 		}
-		n0, n1, n2, n3 := after(s0, c0), after(s1, c1), after(s2, c2), after(s3, c3)
+		n0, n1, n2, n3 := after(table, s0, c0), after(table, s1, c1), after(table, s2, c2), after(table, s3, c3)
 		if (n0|n1|n2|n3)&flags != 0 {
 			break
 		}
 		s0, s1, s2, s3 = n0, n1, n2, n3
 	}
 	for i, state := range [...]uint32{s0, s1, s2, s3} {
-		l := &lanes[i]
-		l.state, l.rest = state, l.rest[:len(l.rest)-n+left]
+		lanes[i].moved(state, n-left)
 	}
 }

@@ -44,6 +44,11 @@ type pattern struct {
 	// backtracker is compiled on first use.
 	backtracker *regexp2.Regexp
 
+	// batch, if it is known, has each row's text. The dfa's trails are for those in marked, which start at the row firstMarked.
+	batch       []vector.View
+	marked      []string
+	firstMarked int
+
 	bounds, declined []int
 }
 
@@ -157,12 +162,35 @@ const all = -1
 // next drops the first of several matches.
 func (p *pattern) next(m match) match { return m[2*(p.groups+1):] }
 
+// expect tells the pattern that it is about to search the texts of a batch, or their ends.
+func (p *pattern) expect(batch []vector.View) { p.batch, p.marked = batch, p.marked[:0] }
+
+// markedTogether is about how many bytes of text have trails at once.
+const markedTogether = 8 << 10
+
+// trailOf returns the trail of s. If that is the text of a row in the batch, it is marked together with those that follow.
+func (p *pattern) trailOf(row int, s string) trail {
+	if row >= len(p.batch) || p.batch[row].Len() != len(s) {
+		p.marked = p.marked[:0]
+		p.dfa.mark([]string{s})
+		return p.dfa.trails[0]
+	}
+	if uint(row-p.firstMarked) >= uint(len(p.marked)) {
+		p.marked, p.firstMarked = p.marked[:0], row
+		for i, size := row, 0; i < len(p.batch) && size < markedTogether && p.batch[i].Len() < maxMarkedText; i++ {
+			p.marked, size = append(p.marked, p.batch[i].Text()), size+p.batch[i].Len()
+		}
+		p.dfa.mark(p.marked)
+	}
+	return p.dfa.trails[row-p.firstMarked]
+}
+
 // find returns the first limit matches, one after another. They last until the next search.
 func (p *pattern) find(r *kernel.Row, s string, limit int) match {
 	p.bounds = p.bounds[:0]
-	if p.literal == "" && !p.loopsEmpty && p.dfaTakes(s) {
-		var ok bool
-		if p.bounds, ok = p.dfa.find(p.bounds, s, p.groups, limit); ok {
+	if p.literal == "" && !p.loopsEmpty && len(s) < maxMarkedText && p.dfaTakes(s) {
+		if t := p.trailOf(r.Index, s); t[0] != unknown {
+			p.bounds = p.dfa.find(p.bounds, s, t, p.groups, limit)
 			return p.bounds
 		}
 	}

@@ -25,20 +25,27 @@ func TestAllEnginesFindTheSameMatches(t *testing.T) {
 			t.Skip()
 		}
 		r := &kernel.Row{Arena: vectortest.Arena(t)}
-		values, want := make([]vector.Value, 20), make([]bool, 20)
+		values, want, alone := make([]vector.Value, 20), make([]bool, 20), make([]match, 20)
 		for i := range values {
 			s := rapid.StringOfN(rapid.SampledFrom([]rune("aaabbA éÉê\u212A\n")), 0, 8, -1).Draw(t, "text")
 			got := slices.Clone(p.find(r, s, all))
 			if matches := p.matches(r, s); matches != (len(got) > 0) {
 				t.Fatalf("%s in %q matches: %v, but finds %v", text, s, matches, got)
 			}
-			values[i].Text, want[i], p.bounds = s, len(got) > 0, nil
+			values[i].Text, want[i], alone[i], p.bounds = s, len(got) > 0, got, nil
 			if err := p.backtrack(r.Arena, s, all); err != nil || !slices.Equal(got, p.bounds) {
 				t.Fatalf("%s in %q gives %v, and by backtracking %v, %v", text, s, got, p.bounds, err)
 			}
 		}
+		batch := vector.Values[vector.View](vector.FromValues(r.Arena, types.String, values))
+		p.expect(batch)
+		for r.Index = range batch {
+			if got := p.find(r, batch[r.Index].Text(), all); !slices.Equal(got, alone[r.Index]) {
+				t.Fatalf("%s in row %d of %v gives %v, and alone %v", text, r.Index, values, got, alone[r.Index])
+			}
+		}
 		got := make([]bool, len(values))
-		if p.matchAll(got, vector.Values[vector.View](vector.FromValues(r.Arena, types.String, values))) && !slices.Equal(got, want) {
+		if p.matchAll(got, batch) && !slices.Equal(got, want) {
 			t.Fatalf("%s in %v matches %v, want %v", text, values, got, want)
 		}
 	})

@@ -57,8 +57,8 @@ func init() {
 		}
 		return fitting[int64]{r}.value(wholeOf(seconds * 1e6))
 	}), declare.SafeUnlessANSI)
-	family.Function("unix_date(date)", "The days from 1970-01-01 to date.", coerce.Returns(types.Int, coerce.Exactly(types.Date)), retype, declare.Safe)
-	family.Function("date_from_unix_date(days)", "The date a number of days after 1970-01-01.", coerce.Returns(types.Date, coerce.Int), retype, declare.Safe)
+	family.Function("unix_date(date)", "The days from 1970-01-01 to date.", coerce.Returns(types.Int, coerce.Exactly(types.Date)), kernel.Retyping, declare.Safe)
+	family.Function("date_from_unix_date(days)", "The date a number of days after 1970-01-01.", coerce.Returns(types.Date, coerce.Int), kernel.Retyping, declare.Safe)
 }
 
 // current compiles a function of the query's start and the session's zone.

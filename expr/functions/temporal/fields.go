@@ -154,7 +154,7 @@ func bindExtract(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 		return slices.Contains(strings.Fields(f.names), strings.ToLower(name.Value.Text))
 	})
 	source, unit := args[1], types.Unit(index)
-	isInterval := coerce.IsTemporal(source.Type) && !coerce.IsDatetime(source.Type)
+	isInterval := coerce.IsInterval(source.Type)
 	if index < 0 || isInterval && unit > types.Second || coerce.IsANSIInterval(source.Type) && (unit < source.Type.From || unit > source.Type.To) {
 		return nil, sqlerr.New("INVALID_EXTRACT_FIELD", "A value of type %s has no field `%s`.", strings.ToUpper(source.Type.String()), name.Value.Text)
 	}

@@ -38,7 +38,7 @@ func init() {
 	}), declare.SafeUnlessANSI)
 }
 
-func isInterval(e *expr.Expr) bool { return coerce.IsTemporal(e.Type) && !coerce.IsDatetime(e.Type) }
+func isInterval(e *expr.Expr) bool { return coerce.IsInterval(e.Type) }
 
 func is(e *expr.Expr, kind types.Kind) bool { return e.Type.Kind == kind }
 

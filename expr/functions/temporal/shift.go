@@ -55,27 +55,19 @@ func init() {
 }
 
 // shiftDays adds its second argument, times sign, to its first.
+//
+//go:noinline
 func shiftDays(sign int64) kernel.Compiler {
-	checked := kernel.BinaryRow(func(r *kernel.Row, date, days int32) int32 {
+	return kernel.Batched(func(out, dates []int32, args []*vector.Vector) bool {
+		days, lost := vector.Values[int32](args[1])[:len(dates)], int64(0)
+		for i, date := range dates {
+			sum := int64(date) + sign*int64(days[i])
+			out[i], lost = int32(sum), lost|(sum^int64(int32(sum)))
+		}
+		return lost == 0
+	}, kernel.BinaryRow(func(r *kernel.Row, date, days int32) int32 {
 		return fitting[int32]{r}.value(calendar.AddDays(date, sign*int64(days)))
-	})
-	return func(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
-		rowByRow, err := checked(call, env)
-		return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
-			result := vector.New(a, call.Type, n)
-			out, days := vector.Values[int32](result)[:n], vector.Values[int32](args[1])[:n]
-			var lost int64
-			for i, date := range vector.Values[int32](args[0])[:n] {
-				sum := int64(date) + sign*int64(days[i])
-				out[i], lost = int32(sum), lost|(sum^int64(int32(sum)))
-			}
-			if lost != 0 {
-				return rowByRow(a, args, n)
-			}
-			result.Valid = vector.AllValid(a, args...)
-			return result, nil
-		}, err
-	}
+	}))
 }
 
 func monthsBetween(z *calendar.Zone) kernel.Compiler {

@@ -11,7 +11,6 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
 	"github.com/spillway-sql/spillway/expr/kernel"
-	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -58,13 +57,6 @@ func (f fitting[T]) value(value T, ok bool) T {
 		outOfRange(f.row)
 	}
 	return value
-}
-
-// retype is the kernel of a function that only changes its argument's type.
-func retype(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
-	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
-		return kernel.Retype(a, args[0], call.Type), nil
-	}, nil
 }
 
 // calls returns the Bind of a call to the internal function name.

@@ -94,9 +94,9 @@ func concat(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 	return func(a *vector.Arena, args []*vector.Vector, n int) (*vector.Vector, error) {
 		result, ends := vector.New(a, call.Type, n), memory.Zeroed[int](a, n)
 		for _, arg := range args {
-			views, mask := stepped(arg)
+			views := kernel.Operand[vector.View](arg)
 			for i := range ends {
-				ends[i] += views[i&mask].Len()
+				ends[i] += views[min(i, len(views)-1)].Len()
 			}
 			for i := 0; arg.MayHaveNulls() && i < n; i++ {
 				if arg.IsNull(i) {
@@ -113,9 +113,9 @@ func concat(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 		}
 		data := a.Alloc(total)
 		for _, arg := range args {
-			views, mask := stepped(arg)
+			views := kernel.Operand[vector.View](arg)
 			for i, end := range ends {
-				ends[i] = end + copy(data[end:], views[i&mask].Bytes())
+				ends[i] = end + copy(data[end:], views[min(i, len(views)-1)].Bytes())
 			}
 		}
 		out, start := vector.Values[vector.View](result), 0
@@ -124,14 +124,6 @@ func concat(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 		}
 		return result, nil
 	}, nil
-}
-
-// stepped returns a flat or constant vector's views, of which row i is views[i&mask].
-func stepped(v *vector.Vector) (views []vector.View, mask int) {
-	if v.Form == vector.Constant {
-		return vector.Values[vector.View](v.Base), 0
-	}
-	return vector.Values[vector.View](v), -1
 }
 
 func concatWithSeparator(r *kernel.Row, args []*vector.Vector, i int) vector.View {

@@ -45,7 +45,7 @@ func init() {
 			notBinary(r, s, "hex")
 		}
 		return r.Bytes(out)
-	}))
+	}), declare.SafeIf(func(call *expr.Expr) bool { return call.Mode == expr.Try }))
 	family.Function("to_binary(str[, format])", "The bytes that str spells in the format 'hex' (the default), 'base64' or 'utf-8'.",
 		coerce.Defaults(coerce.Then(bindToBinary, coerce.String), expr.Text("hex")), nil)
 	family.Function("try_to_binary(str[, format])", "to_binary, with NULL in place of an error.", coerce.Try("to_binary"), nil)

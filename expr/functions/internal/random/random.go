@@ -3,8 +3,8 @@
 package random
 
 import (
+	"encoding/binary"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -20,7 +20,7 @@ import (
 func Seeded(bind coerce.Bind) coerce.Bind {
 	return func(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 		if args = slices.Clone(args); len(args) < b.Function.MaxArgs {
-			return bind(b, append(args, NewSeed()))
+			return bind(b, append(args, newSeed()))
 		}
 		last := len(args) - 1
 		if !args[last].IsConstant() {
@@ -38,8 +38,8 @@ func Seeded(bind coerce.Bind) coerce.Bind {
 	}
 }
 
-// NewSeed returns a seed for one call. It travels in the plan, so a task that runs again draws the same numbers.
-func NewSeed() *expr.Expr { return expr.Integer(types.BigInt, rand.Int64()) }
+// newSeed returns a seed for one call. It travels in the plan, so a task that runs again draws the same numbers.
+func newSeed() *expr.Expr { return expr.Integer(types.BigInt, rand.Int64()) }
 
 // Source is a xorshift generator, with a spare normal deviate.
 type Source struct{ state, spare uint64 }
@@ -65,17 +65,9 @@ func Drawing(compile func(*Source) kernel.Compiler) kernel.Compiler {
 
 // scramble spreads a seed's bits with two rounds of MurmurHash3 over its big-endian bytes.
 func scramble(seed uint64) uint64 {
-	hash := func(h uint32) uint32 {
-		for _, word := range []uint32{uint32(seed >> 32), uint32(seed)} {
-			h = bits.RotateLeft32(h^bits.RotateLeft32(bits.ReverseBytes32(word)*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64
-		}
-		h ^= 8
-		h = (h ^ h>>16) * 0x85ebca6b
-		h = (h ^ h>>13) * 0xc2b2ae35
-		return h ^ h>>16
-	}
-	low := hash(0x3c074a61)
-	return uint64(hash(low))<<32 | uint64(low)
+	data := binary.BigEndian.AppendUint64(nil, seed)
+	low := kernel.Murmur3(data, 0x3c074a61)
+	return uint64(kernel.Murmur3(data, low))<<32 | uint64(low)
 }
 
 // Uint64 returns 64 random bits.
