@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,4 +86,57 @@ func TestLongPagesOfArraysAreReadWhole(t *testing.T) {
 	session := newSession(t, openWithin(t, 256*mebibyte, 2))
 	expect(t, session, "CREATE TABLE t USING parquet AS SELECT id, sequence(id * 100, id * 100 + id % 23) AS a, array(md5(string(id)), NULL) AS s FROM range(100000)", "")
 	expect(t, session, "SELECT count_if(a = sequence(id * 100, id * 100 + id % 23) AND s[0] = md5(string(id))) FROM t", "100000")
+}
+
+func TestUnusedFieldsInCollectionsAreNotRead(t *testing.T) {
+	session, plain := newSession(t, openWithin(t, 256*mebibyte, 2)), func(query string) string { return strings.ReplaceAll(query, " t ", " v ") }
+	expect(t, session, `CREATE TEMPORARY VIEW v AS SELECT id, if(id % 7 = 0, NULL, transform(array_repeat(id, int(id % 4)), (x, i) ->
+		if((x + i) % 5 = 0, NULL, named_struct('a', nullif(x + i, 9), 'b', string(x), 'c', if(x % 3 = 0, NULL, array(named_struct('d', x, 'e', -x))))))) items,
+		map('k', named_struct('x', id, 'y', 'why')) m FROM range(5000)`, "")
+	must(lines(t.Context(), session, "CREATE TABLE t USING parquet AS SELECT * FROM v"))(t)
+	for query, read := range map[string]string{
+		"SELECT sum(i.a), count_if(i IS NULL) FROM t LATERAL VIEW OUTER explode(items) is AS i":                  "array<struct<a:bigint>>",
+		"SELECT sum(p), max(i.b) FROM t LATERAL VIEW posexplode(items) ps AS p, i WHERE i.c IS NULL":             "array<struct<b:string,c:array<struct<>>>>",
+		"SELECT sum(size(items)), count(*) FROM t WHERE items IS NOT NULL":                                       "array<struct<>>",
+		"SELECT max(b), sum(c[0].e) FROM t LATERAL VIEW inline(items) e":                                         "array<struct<b:string,c:array<struct<e:bigint>>>>",
+		"SELECT sum(x.d) FROM t LATERAL VIEW explode(items) is AS i LATERAL VIEW explode(i.c) xs AS x":           "array<struct<c:array<struct<d:bigint>>>>",
+		"SELECT max(items.b), max(get(items, 1).a) FROM t WHERE id > 3":                                          "array<struct<a:bigint,b:string>>",
+		"SELECT max(transform(filter(items, i -> i.a > 7), i -> i.b)) FROM t WHERE id > 3":                       "array<struct<a:bigint,b:string>>",
+		"SELECT max(m['k'].y), count_if(m['j'] IS NULL) FROM t WHERE id > 3":                                     "map<string,struct<y:string>>",
+		"SELECT sum(x.items[0].a) FROM t x JOIN range(99) r ON x.id = r.id WHERE size(x.items) > 0":              "array<struct<a:bigint>>",
+		"SELECT filter(items, i -> i.a > 7) FROM t WHERE id = 11":                                                "",
+		"SELECT max(transform(items, i -> i)), max(get(items, 0).a) FROM t WHERE id > 3":                         "",
+		"SELECT max(size(transform(items, m))) FROM t WHERE id > 3":                                              "",
+		"SELECT count(DISTINCT i), sum(i.a) FROM t LATERAL VIEW explode(items) is AS i":                          "",
+		"SELECT max(s) FROM (SELECT items s FROM t WHERE size(items) > 1 UNION ALL SELECT NULL FROM range(1)) u": "",
+	} {
+		if got, want := must(lines(t.Context(), session, query))(t), must(lines(t.Context(), session, plain(query)))(t); !slices.Equal(got, want) {
+			t.Errorf("%s gives %v, want %v", query, got, want)
+		}
+		plan := must(lines(t.Context(), session, "EXPLAIN "+query))(t)[0]
+		if narrowed := strings.Contains(plan, " only ["); narrowed != (read != "") || narrowed && !strings.Contains(plan, ": "+read+"]") {
+			t.Errorf("%s should read only %q:\n%s", query, read, plan)
+		}
+	}
+}
+
+func TestOneLargeRowGroupIsSharedOut(t *testing.T) {
+	type record struct {
+		N    int64   `parquet:"n"`
+		Some []int32 `parquet:"some,list"`
+	}
+	records, path := make([]record, 400_001), filepath.Join(t.TempDir(), "one.parquet")
+	for i := range records {
+		records[i] = record{int64(i), []int32{1, 2}[:i%3]}
+	}
+	if err := pq.WriteFile(path, records); err != nil {
+		t.Fatal(err)
+	}
+	session := newSession(t, openWithin(t, 256*mebibyte, 3))
+	for query, want := range map[string]string{
+		"count(*) FROM %s": "400001", "sum(n) FROM %s": "80000200000", "sum(size(some)) FROM %s": "400000", "max(n) FROM %s": "400000",
+		"count(*) FROM %s WHERE n BETWEEN 100000 AND 299999": "200000",
+	} {
+		expect(t, session, fmt.Sprintf("SELECT "+query, "parquet.`"+path+"`"), want)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -39,13 +38,11 @@ func formatsCommand() *cobra.Command {
 			if err != nil || runs < 1 {
 				return errors.New("--size must be such as 1GB, and --runs positive")
 			}
-			dir, err := os.MkdirTemp("", "spillway-formats-")
-			if err != nil {
-				return err
-			}
-			return errors.Join(flags.withSpillway(func(spillway engine.Spillway) error {
-				return formatsRace{spillway, flags.limits, dir, runs}.run(cmd.OutOrStdout(), bytes)
-			}), os.RemoveAll(dir))
+			return flags.withSpillway(func(spillway engine.Spillway) error {
+				return inTemporaryFolder(func(dir string) error {
+					return formatsRace{spillway, flags.limits, dir, runs}.run(cmd.OutOrStdout(), bytes)
+				})
+			})
 		},
 	}
 	flags.register(cmd, 10*time.Minute)

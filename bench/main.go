@@ -83,12 +83,18 @@ func (f *engineFlags) withSpillway(run func(engine.Spillway) error) error {
 	if spillway.Binary != "" {
 		return run(spillway)
 	}
-	dir, err := os.MkdirTemp("", "spillway-build-")
+	return inTemporaryFolder(func(dir string) error {
+		if err := spillway.Build(dir); err != nil {
+			return err
+		}
+		return run(spillway)
+	})
+}
+
+func inTemporaryFolder(run func(dir string) error) error {
+	dir, err := os.MkdirTemp("", "spillway-bench-")
 	if err != nil {
 		return err
 	}
-	if err = spillway.Build(dir); err == nil {
-		err = run(spillway)
-	}
-	return errors.Join(err, os.RemoveAll(dir))
+	return errors.Join(run(dir), os.RemoveAll(dir))
 }

@@ -27,13 +27,11 @@ func outputCommand() *cobra.Command {
 			if rows < 1 || runs < 1 {
 				return errors.New("--rows and --runs must be positive")
 			}
-			dir, err := os.MkdirTemp("", "spillway-output-")
-			if err != nil {
-				return err
-			}
-			return errors.Join(flags.withSpillway(func(spillway engine.Spillway) error {
-				return outputRace{spillway.Binary, flags.limits, dir, rows, runs}.run(cmd.OutOrStdout())
-			}), os.RemoveAll(dir))
+			return flags.withSpillway(func(spillway engine.Spillway) error {
+				return inTemporaryFolder(func(dir string) error {
+					return outputRace{spillway.Binary, flags.limits, dir, rows, runs}.run(cmd.OutOrStdout())
+				})
+			})
 		},
 	}
 	flags.register(cmd, 10*time.Minute)

@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -43,17 +41,15 @@ func wideCommand() *cobra.Command {
 
 // raceWide runs the race, and then prints a line for each shape.
 func raceWide(r race.Race, widths []int, out io.Writer) error {
-	dir, err := os.MkdirTemp("", "spillway-wide-")
-	if err != nil {
+	return inTemporaryFolder(func(dir string) (err error) {
+		r.Save = cmp.Or(r.Save, filepath.Join(dir, "figures.json"))
+		if err = r.Run(out); r.Runs > 0 {
+			figures, readErr := race.ReadFigures(r.Save)
+			printGrowth(figures.Queries, widths, out)
+			err = cmp.Or(err, readErr)
+		}
 		return err
-	}
-	r.Save = cmp.Or(r.Save, filepath.Join(dir, "figures.json"))
-	if err = r.Run(out); r.Runs > 0 {
-		figures, readErr := race.ReadFigures(r.Save)
-		printGrowth(figures.Queries, widths, out)
-		err = cmp.Or(err, readErr)
-	}
-	return errors.Join(err, os.RemoveAll(dir))
+	})
 }
 
 // printGrowth gives the ratio to DuckDB at each width, and how many times longer Spillway takes than at the width before.

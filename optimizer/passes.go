@@ -124,6 +124,7 @@ var passes = []pass{
 	optional("publish_cutoffs", rewrite.PublishCutoffs),
 	optional("read_extremes", rewrite.ReadExtremes),
 	optional("keep_codes", rewrite.KeepCodes),
+	optional("narrow_nested", rewrite.NarrowNested),
 }
 
 // plainPasses is passes without those that can do nothing for a plain plan, whose planning is much of a short query's time.

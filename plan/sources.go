@@ -25,6 +25,8 @@ type Scan struct {
 	Extremes bool
 	// Coded lists columns that are best given as dictionaries, as strings always are.
 	Coded []expr.ColumnID
+	// Narrowed lists nested columns with their types cut down to the fields that are used. The others may be given as NULL.
+	Narrowed []expr.Column
 	// Whole says that every task reads all of the table.
 	Whole bool
 	// ByID says that only the documents of a keyed table in Ranges can pass. Before the

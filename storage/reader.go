@@ -134,6 +134,9 @@ func PartsAt(pace source.Pace, table *catalog.Table, columns []int) ([]Part, err
 // File returns the position of the part's file in the table, and how many parts that file has.
 func (p Part) File() (number, parts int) { return p.number, p.file.Parts() }
 
+// Sequential reports whether a row is found only by reading those before it.
+func (p Part) Sequential() bool { return p.sequential }
+
 // Rows returns the part's size, which may be an estimate.
 func (p Part) Rows() int64 { return p.file.Rows(p.index) }
 
@@ -170,6 +173,13 @@ func NewReader(budget *memory.Budget, table *catalog.Table) (*Reader, error) {
 func (r *Reader) Start(part Part) error {
 	r.part = part
 	return r.format.Start(part.file, part.index, part.stored)
+}
+
+// Narrow is source.Narrower.Narrow, if the format can do that.
+func (r *Reader) Narrow(column int, needed types.Type) {
+	if narrower, ok := r.format.(source.Narrower); ok && r.part.stored[column] != source.Absent {
+		narrower.Narrow(column, needed)
+	}
 }
 
 // Next is source.Reader.Next.

@@ -1,4 +1,4 @@
-// Package suite provides the data and the queries of the TPC benchmarks and of the mixed suite, and reads files of queries.
+// Package suite provides the data and the queries of TPC's benchmarks and of the project's own suites, and reads files of queries.
 package suite
 
 import (

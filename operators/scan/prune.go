@@ -29,7 +29,7 @@ func (s *scanner) start(r reader, part part) (ruledOut bool, err error) {
 			return ruledOut, err
 		}
 	}
-	s.window.reader, s.partRows, s.gaps = r, part.Rows(), nil
+	s.window.reader, s.partRows, s.gaps = r, part.Rows(), slices.Clone(s.outside)
 	for _, f := range s.order.written {
 		f.settled, f.triedDictionary, f.dictionary = f.judge(part.Summary) == isTrue, false, nil
 		if f.settled || len(f.columns) != 1 {

@@ -1,6 +1,6 @@
 // Package scan reads tables of any format, and does as little of that as their filters allow.
 //
-// A morsel is a part of a file. Parts, and zones within them, that no row can
+// A morsel is a part of a file, or a slice of one if there are too few for the threads. Parts, and zones within them, that no row can
 // pass are ruled out from their summaries (prune.go). The rest is read a window
 // at a time: each filter in turn (order.go) reads its columns at the rows that
 // are left (filter.go), and the other columns are read only at those that pass all.
@@ -10,7 +10,6 @@
 package scan
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -27,10 +26,6 @@ const (
 	maxWindowBatches = 16
 	// windowShare bounds all threads' decoded windows, as one part in so many of the memory limit.
 	windowShare = 16
-	// bufferShare does the same for readers' buffers, of which a column needs
-	// its stored size or, if that is larger, about columnBuffers for a page and a dictionary.
-	bufferShare   = 3
-	columnBuffers = 2 << 20
 )
 
 // Run runs a plan.Scan.
@@ -82,20 +77,23 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 			op.Note("skipped %d of %d parts", skipped.Load(), share)
 		}
 	}()
-	return op.ParallelOn(affordableDrivers(op, parts, len(node.Output)), len(parts), func(d *operators.Driver, i int) error {
+	drivers := affordableDrivers(op, parts, len(node.Output))
+	morsels := morselsOf(op, node, parts, drivers)
+	return op.ParallelOn(drivers, len(morsels), func(d *operators.Driver, i int) error {
 		s, err := scanners.Get(d)
 		if err != nil {
 			return err
 		}
-		s.uncovered = parts[i].Rows()
+		m := morsels[i]
+		s.uncovered, s.outside = m.rows, m.outside
 		var done, ruledOut bool
 		if cached != nil {
-			done, ruledOut, err = cached.read(d, s, numbers[i], emit)
+			done, ruledOut, err = cached.read(d, s, numbers[m.part], emit)
 		}
 		if err == nil && !done {
-			ruledOut, err = s.scanFile(d, readers, parts[i], emit)
+			ruledOut, err = s.scanFile(d, readers, parts[m.part], emit)
 		}
-		if op.Cover(s.uncovered); ruledOut && err == nil {
+		if op.Cover(s.uncovered); ruledOut && m.first && err == nil {
 			skipped.Add(1)
 		}
 		return err
@@ -126,20 +124,6 @@ type reader interface {
 	MayContain(column int, values []vector.Value) (bool, error)
 }
 
-// affordableDrivers returns how many readers fit in their share of the memory, at least one.
-func affordableDrivers(op *operators.Context, parts []storage.Part, columns int) int {
-	room, need := op.Budget.Limit()/bufferShare, int64(columnBuffers)
-	if len(parts) == 0 || room/int64(op.Threads) >= int64(columns+1)*columnBuffers {
-		return op.Threads
-	}
-	largest := slices.MaxFunc(parts, func(p, q storage.Part) int { return cmp.Compare(p.Rows(), q.Rows()) })
-	for column := range columns {
-		// Blocks are rounded up to a power of two.
-		need += min(largest.Summary(column).Bytes*3/2, columnBuffers)
-	}
-	return int(max(1, room/need))
-}
-
 // scanner is one driver's state. It numbers columns as the node's Output does.
 type scanner struct {
 	task     *operators.Task
@@ -157,6 +141,8 @@ type scanner struct {
 	// Of the current part: its size, and the stretches that no row of passes, in order.
 	partRows int64
 	gaps     []gap
+	// outside is the stretches that are other morsels'.
+	outside []gap
 	// uncovered is how many of its rows have yet to count as progress.
 	uncovered int64
 
@@ -191,6 +177,9 @@ func (s *scanner) scanFile(d *operators.Driver, readers *operators.Local[storage
 	}
 	if err != nil {
 		return false, err
+	}
+	for i, column := range plan.Positions(s.node.Output, s.node.Narrowed) {
+		r.Narrow(column, s.node.Narrowed[i].Type)
 	}
 	return s.scan(d, r, p, emit)
 }

@@ -18,8 +18,9 @@ import (
 // column decodes one leaf's chunk, front to back and a page at a time.
 type column struct {
 	pages
-	leaf   *node
-	nested bool
+	leaf *node
+	// nested marks a leaf of a nested column, and unneeded one of those that is not read.
+	nested, unneeded bool
 
 	// kept holds the dictionary. That has entries values, and then a spare one
 	// for NULL, which counts in its length if the chunk can have NULLs.
@@ -44,7 +45,7 @@ type column struct {
 func (c *column) begin(leaf *node, nested bool) {
 	c.pages.begin(&c.group.Chunks[leaf.firstLeaf])
 	c.leaf, c.nested, c.dictionary, c.pageStart, c.pageEnd, c.done, c.levels.row = leaf, nested, nil, 0, 0, 0, 0
-	c.levels.repetition, c.levels.left = c.levels.repetition[:0], 0
+	c.levels.repetition, c.levels.left, c.unneeded = c.levels.repetition[:0], 0, false
 	c.kept.Rewind(vector.Mark{})
 }
 

@@ -3,6 +3,8 @@ package parquet
 import (
 	"errors"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
@@ -40,6 +42,7 @@ type shredded struct {
 }
 
 // openLevels starts on the levels of a page of n entries, and returns how many are values.
+// Counting them takes a pass of its own, since only a stretch of the levels is ever held.
 func (c *column) openLevels(repetition, definition levelData, n int) (present int, err error) {
 	l := &c.levels
 	for l.definitions, l.left = definition.reader(c.leaf.defined), n; l.left > 0; present += simd.CountTrue(l.isValue) {
@@ -138,11 +141,43 @@ func appendLevels(a *vector.Arena, levels, more []uint32) []uint32 {
 	return grown
 }
 
+// Narrow implements source.Narrower.
+func (r *reader) Narrow(column int, needed types.Type) {
+	root, leaves := r.file.columns[r.columns[column]], r.leaves[r.firstLeaf[column]:]
+	for _, c := range leaves[:root.endLeaf-root.firstLeaf] {
+		c.unneeded = true
+	}
+	need(root, needed, leaves)
+}
+
+// need marks the leaves of a node that t has, or else its first, which tells the node's NULLs and sizes.
+func need(at *node, t types.Type, leaves []*column) {
+	if at.children == nil {
+		leaves[0].unneeded = false
+		return
+	}
+	found, byName := false, at.typ.Kind == types.KindStruct
+	for i, child := range at.children {
+		for k, field := range t.Fields {
+			if byName && strings.EqualFold(field.Name, at.typ.Fields[i].Name) || !byName && k == i {
+				need(child, field.Type, leaves[child.firstLeaf-at.firstLeaf:])
+				found = true
+			}
+		}
+	}
+	if !found {
+		need(at.children[0], types.Null, leaves)
+	}
+}
+
 // readNested returns the n rows from start on of a nested column, whose leaves begin leaves.
 func readNested(a *vector.Arena, root *node, leaves []*column, start int64, n int) (*vector.Vector, error) {
 	parts := make([]shredded, root.endLeaf-root.firstLeaf)
 	for i := range parts {
 		c := leaves[i]
+		if c.unneeded {
+			continue
+		}
 		if behind := start - c.levels.row; behind > 0 {
 			if err := c.readRows(a, behind, nil); err != nil {
 				return nil, err
@@ -158,7 +193,11 @@ func readNested(a *vector.Arena, root *node, leaves []*column, start int64, n in
 // assemble builds the n rows of a node from its leaves. Its rows are the entries
 // that reach the definition level exists and do not repeat anything inside it.
 func assemble(a *vector.Arena, at *node, leaves []shredded, exists uint32, n int) (*vector.Vector, error) {
-	first, defined, outer := &leaves[0], uint32(at.defined), uint32(at.repeated)
+	read := slices.IndexFunc(leaves[:at.endLeaf-at.firstLeaf], func(s shredded) bool { return s.values != nil })
+	if read < 0 {
+		return vector.NewNulls(a, at.typ, n), nil
+	}
+	first, defined, outer := &leaves[read], uint32(at.defined), uint32(at.repeated)
 	if at.children == nil && first.values.Len == n {
 		return first.values, nil
 	}

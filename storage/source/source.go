@@ -37,6 +37,12 @@ type Format interface {
 // that catalog.Flatten gives to a field of a struct, and then read no other field.
 type Columnar interface{ ReadsFields() }
 
+// Narrower is a Reader that can leave fields inside nested columns unread.
+type Narrower interface {
+	// Narrow cuts a column's type down to the fields that are needed, until the next Start. The others are read as NULL.
+	Narrow(column int, needed types.Type)
+}
+
 // Declaration is what a table tells its format.
 type Declaration struct {
 	// Options have their names in lower case.
