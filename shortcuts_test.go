@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	pq "github.com/parquet-go/parquet-go"
+
+	"github.com/spillway-sql/spillway"
 )
 
 func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
@@ -30,6 +32,19 @@ func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
 			t.Errorf("%s lacks %q:\n%s", query, want, plan)
 		}
 	}
+}
+
+func TestLimitedGroupsAreWhole(t *testing.T) {
+	onBoth(t, func(t *testing.T, engine *spillway.Engine) {
+		session := newSession(t, engine)
+		// The first key is NULL, and each has a row in either half of the input.
+		const groups = "SELECT k, count(*) n, max(id) - min(id) apart FROM t GROUP BY k, id % 2 LIMIT 9 OFFSET 2"
+		expect(t, session, "CREATE TABLE t USING parquet AS SELECT id, nullif(id % 70000, 0) k FROM range(140000)", "")
+		if plan := must(lines(t.Context(), session, "EXPLAIN "+groups))(t)[0]; !strings.Contains(plan, "semi") {
+			t.Errorf("all groups are computed:\n%s", plan)
+		}
+		expect(t, session, "SELECT count(*) FROM ("+groups+") WHERE n = 2 AND apart = 70000", "9")
+	})
 }
 
 func TestExtremesThatFootersLackAreRead(t *testing.T) {

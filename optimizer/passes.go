@@ -111,6 +111,7 @@ var passes = []pass{
 	optional("group_before_expand", aggregates.GroupBeforeExpand),
 	byCost("group_before_joins", aggregates.GroupBeforeJoins),
 	byCost("share_totals", aggregates.ShareTotals),
+	byCost("limit_groups", aggregates.LimitGroups),
 	optional("project_after_top", rewrite.ProjectAfterTop),
 	required("extract_keys", joins.ExtractKeys),
 	optional("filter_scans", rewrite.FilterScans),
@@ -133,7 +134,7 @@ var plainPasses = sync.OnceValue(func() (kept []pass) {
 	idle := []string{
 		"inline_single_use", "decorrelate", "remove_sorts", "select_by_rank", "simplify_joins", "narrow_outer_joins", "avoid_cross_products",
 		"share_aggregations", "inline_by_cost", "filter_definitions", "reduce_aggregations", "rewrite_distinct", "cascade_grouping_sets",
-		"limit_ranks", "order_joins", "group_before_expand", "group_before_joins", "share_totals", "extract_keys",
+		"limit_ranks", "order_joins", "group_before_expand", "group_before_joins", "share_totals", "limit_groups", "extract_keys",
 		"build_filtered_sides", "choose_strategies", "runtime_filters", "read_extremes", "keep_codes",
 	}
 	for i, p := range passes {

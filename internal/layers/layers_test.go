@@ -1,7 +1,11 @@
 package layers
 
 import (
-	"os/exec"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -16,33 +20,40 @@ var layers = []string{
 	"sql", "storage", "plan", "catalog", "rpc", "expr", "spill", "vector", "memory", "internal",
 }
 
-func layerOf(t *testing.T, path string) int {
-	folder, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module), "/"), "/")
+func layerOf(t *testing.T, pkg string) int {
+	folder, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(pkg, module), "/"), "/")
 	layer := slices.Index(layers, folder)
 	if layer < 0 {
-		t.Fatalf("%s is in no layer", path)
+		t.Fatalf("%s is in no layer", pkg)
 	}
 	return layer
 }
 
+// The test reads the sources itself, so that go test notices when they change.
 func TestImportsPointDown(t *testing.T) {
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"/...").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	const root = "../.."
 	checked := 0
-	for line := range strings.Lines(string(listing)) {
-		paths := strings.Fields(line)
-		for _, imported := range paths[1:] {
-			if !strings.HasPrefix(imported, module) {
-				continue
-			}
-			if checked++; layerOf(t, imported) < layerOf(t, paths[0]) {
-				t.Errorf("%s imports %s, which lies above it", paths[0], imported)
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, _ fs.DirEntry, err error) error {
+		switch {
+		case name == "bench" || name == ".git":
+			return fs.SkipDir
+		case err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path.Join(root, name), nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			if imported := strings.Trim(spec.Path.Value, `"`); strings.HasPrefix(imported, module) {
+				if checked++; layerOf(t, imported) < layerOf(t, path.Join(module, path.Dir(name))) {
+					t.Errorf("%s imports %s, which lies above it", name, imported)
+				}
 			}
 		}
-	}
-	if checked == 0 {
-		t.Error("no imports were found")
+		return nil
+	})
+	if err != nil || checked == 0 {
+		t.Errorf("found %d imports: %v", checked, err)
 	}
 }

@@ -80,7 +80,7 @@ func (r remaining) filter(e *estimate.Estimator, j *plan.Join) (filters []keyFil
 		if f.share >= maxUsefulShare {
 			continue
 		}
-		follow(j.Left, []expr.ColumnID{rel.ColumnOf(key.Left)}, false, func(n plan.Node, columns []expr.ColumnID) {
+		rel.Follow(j.Left, rel.ColumnOf(key.Left), func(n plan.Node, columns []expr.ColumnID) {
 			r[n] = r.of(n) * f.share
 			if scan, ok := n.(*plan.Scan); ok {
 				f.scans, f.columns = append(f.scans, scan), append(f.columns, columns[0])
@@ -108,80 +108,10 @@ func passing(e *estimate.Estimator, j *plan.Join, key plan.JoinKey, built float6
 // reachesScan reports whether a runtime filter on e, over n's output, would reach a scan.
 func reachesScan(n plan.Node, e *expr.Expr) (reaches bool) {
 	if column := rel.ColumnOf(e); column != 0 {
-		follow(n, []expr.ColumnID{column}, false, func(n plan.Node, _ []expr.ColumnID) {
+		rel.Follow(n, column, func(n plan.Node, _ []expr.ColumnID) {
 			_, isScan := n.(*plan.Scan)
 			reaches = reaches || isScan
 		})
 	}
 	return reaches
-}
-
-// follow visits n and the nodes below it that may leave out a row when one of
-// columns, which are in n's output, is NULL or is not among some keys.
-//
-// Leaving out a row can make an outer or an anti join give a new one. The join
-// that publishes the keys drops that too, so only an expression on the way up
-// that may fail could tell; guarded says that there is one.
-func follow(n plan.Node, columns []expr.ColumnID, guarded bool, visit func(plan.Node, []expr.ColumnID)) {
-	if len(columns) == 0 {
-		return
-	}
-	visit(n, columns)
-	guarded = guarded || rel.AnyExpr(n, (*expr.Expr).MayFail)
-	if rel.AnyExpr(n, (*expr.Expr).IsVolatile) {
-		return
-	}
-	switch n := n.(type) {
-	case *plan.Filter, *plan.Hint:
-		follow(*n.Inputs()[0], columns, guarded, visit)
-	case *plan.With:
-		follow(n.Input, columns, guarded, visit)
-	case *plan.Sort:
-		if n.Top == 0 {
-			follow(n.Input, columns, guarded, visit)
-		}
-	case *plan.Generate:
-		follow(n.Input, among(columns, rel.Output(n.Input)), guarded, visit)
-	case *plan.Window:
-		follow(n.Input, among(columns, rel.PartitionColumns(n)), guarded, visit)
-	case *plan.Project:
-		follow(n.Input, copiedFrom(columns, n.Bindings), guarded, visit)
-	case *plan.Aggregate:
-		follow(n.Input, copiedFrom(columns, n.Keys), guarded, visit)
-	case *plan.Expand:
-		follow(n.Input, copiedFrom(columns, rel.Unchanging(n)), guarded, visit)
-	case *plan.Union:
-		for _, arm := range n.Arms {
-			follow(arm, copiedFrom(columns, rel.Rename(n.Output, arm.Columns())), guarded, visit)
-		}
-	case *plan.Join:
-		equal := slices.Clone(columns)
-		keys, _ := rel.JoinKeys(n)
-		for _, key := range keys {
-			if l, r := rel.ColumnOf(key.Left), rel.ColumnOf(key.Right); l != 0 && r != 0 && slices.Contains(columns, l) != slices.Contains(columns, r) {
-				equal = append(equal, l, r)
-			}
-		}
-		if !guarded || !n.Kind.KeepsUnmatchedRight() {
-			follow(n.Left, among(equal, rel.Output(n.Left)), guarded, visit)
-		}
-		if !guarded || !n.Kind.KeepsUnmatchedLeft() {
-			follow(n.Right, among(equal, rel.Output(n.Right)), guarded, visit)
-		}
-	}
-}
-
-func among(columns []expr.ColumnID, set rel.Set) []expr.ColumnID {
-	kept, _ := rel.Partition(columns, set.Has)
-	return kept
-}
-
-// copiedFrom returns the input columns that bindings copy into columns.
-func copiedFrom(columns []expr.ColumnID, bindings []plan.Binding) (sources []expr.ColumnID) {
-	for _, b := range bindings {
-		if source := rel.ColumnOf(b.Expr); source != 0 && slices.Contains(columns, b.Column.ID) {
-			sources = append(sources, source)
-		}
-	}
-	return sources
 }

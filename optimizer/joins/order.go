@@ -2,6 +2,7 @@ package joins
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/optimizer/estimate"
@@ -158,9 +159,9 @@ func (g *graph) join(p pairing, known *tree) *tree {
 }
 
 const (
-	// skippedShare is the part of reading that a runtime filter saves if it passes nothing.
-	// Pages are decompressed whole, so it saves more only where the data is sorted by its key.
-	skippedShare = 0.3
+	// Reading falls with this power of the share of rows that a runtime filter passes: to a half for one row in a thousand.
+	// Pages are decompressed whole, so it takes a very strong filter to skip many.
+	readingExponent = 0.1
 	// caution is charged for each row that would be probed without runtime filters.
 	// It puts the joins that remove the most first, in case a filter does not arrive.
 	caution = 0.5
@@ -171,7 +172,7 @@ func (t *tree) price(m *estimate.Match, filters bool) {
 	t.fixed = t.probe.fixed + t.build.cost() + estimate.BuildCost(t.build.rows, t.build.width) + t.probe.rows*caution
 	if filters && m.Left.Found < maxUsefulShare {
 		t.streamed = t.probe.streamed*m.Left.Found + m.ProbeCost(t.probe.rows*m.Left.Found)
-		t.reading = t.probe.reading * (1 - skippedShare*(1-m.Left.Found))
+		t.reading = t.probe.reading * math.Pow(m.Left.Found, readingExponent)
 		t.fixed += t.build.rows * estimate.FilterCost
 	} else {
 		t.streamed, t.reading = t.probe.streamed+m.ProbeCost(t.probe.rows), t.probe.reading

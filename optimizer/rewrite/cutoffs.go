@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/plan/rel"
@@ -21,18 +23,23 @@ func PublishCutoffs(_ *rel.Context, root *plan.Node) {
 		})
 	})
 	rel.Each(*root, func(j *plan.Join) {
-		if j.Kind.KeepsUnmatchedLeft() || len(j.Keys) > 0 || !rel.HasOneRow(j.Right) {
+		// An estimate will do, since the join offers nothing unless it gets one row.
+		if j.Kind.KeepsUnmatchedLeft() || len(j.Keys) > 0 || j.Right.Info().Rows != 1 && !rel.HasOneRow(j.Right) {
 			return
 		}
 		for _, c := range j.Comparisons(j.Condition.Conjuncts()) {
-			if j.Cutoff != 0 || c.Name == expr.Eq {
+			if j.Cutoff != 0 || c.Name == expr.Eq || c.Left.Op != expr.OpColumn {
 				continue
 			}
 			last++
-			eachScanOf(j.Left, c.Left, func(scan *plan.Scan, column *expr.Expr) {
-				if scan.Cutoff == nil {
+			rel.Follow(j.Left, c.Left.Column, func(n plan.Node, columns []expr.ColumnID) {
+				scan, ok := n.(*plan.Scan)
+				if !ok || scan.Cutoff != nil {
+					return
+				}
+				if at := slices.IndexFunc(scan.Output, func(o expr.Column) bool { return o.ID == columns[0] && o.Type.Equal(c.Left.Type) }); at >= 0 {
 					j.Cutoff, j.CutoffAt = last, c.Right
-					scan.Cutoff = &plan.Cutoff{ID: last, Key: plan.SortKey{Expr: column, Descending: c.LeftIsGreater()}}
+					scan.Cutoff = &plan.Cutoff{ID: last, Key: plan.SortKey{Expr: scan.Output[at].Ref(), Descending: c.LeftIsGreater()}}
 				}
 			})
 		}
