@@ -38,7 +38,8 @@ func takeSample(head text.Head, from int, options record.Options, limit int) sam
 	s, widths := sample{}, map[int]int{}
 	var scratch []byte
 	for len(s.rows) < limit {
-		from += first(counter.skipBlank(head.Text[from:], 0, head.Whole))
+		blank, _ := counter.skipBlank(head.Text[from:], 0, head.Whole)
+		from += blank
 		data := head.Text[from:]
 		counter.fields, one.Records, one.Faults = []int{}, one.Records[:0], nil
 		used, _ := counter.Split(data, len(data), head.Whole, one) // the survey reports a fault
@@ -68,8 +69,6 @@ func takeSample(head text.Head, from int, options record.Options, limit int) sam
 	s.starts = append(s.starts, from)
 	return s
 }
-
-func first(at int, _ bool) int { return at }
 
 // opening is what the head of a file tells.
 type opening struct {
@@ -194,20 +193,18 @@ var traits = []func(rune) bool{unicode.IsDigit, unicode.IsUpper, func(r rune) bo
 
 // hasHeader weighs the columns whose first cell differs in kind from the rest against those where it is no name.
 func (f Format) hasHeader(rows [][]string) (header, doubtful bool) {
-	kinds := classifier{times: f.Times, detect: true, decimalComma: true}
 	pro, contra := 0, 0
 	for k, name := range rows[0] {
 		var values []string
-		var seen class
 		for _, row := range rows[1:] {
 			if k < len(row) && strings.TrimSpace(row[k]) != "" {
-				values, seen = append(values, row[k]), seen|kinds.of(row[k])
+				values = append(values, row[k])
 			}
 		}
 		apart := func(trait func(rune) bool) bool {
 			return !strings.ContainsFunc(name, trait) && !slices.ContainsFunc(values, func(v string) bool { return !strings.ContainsFunc(v, trait) })
 		}
-		switch kind := kinds.of(name); {
+		switch kind, seen := f.classOf(rows[:1], k), f.classOf(rows[1:], k); {
 		case kind == 0:
 		case kind&(anyText|nonNumber) == 0 || !strings.ContainsFunc(name, unicode.IsLetter):
 			contra++

@@ -44,7 +44,7 @@ func (f Format) survey(in *text.Input, head text.Head, file *text.File) (source.
 		return nil, err
 	}
 	s := &surveyed{File: file, opening: o}
-	if err = f.pass(in, head, s); err != nil && f.Detect && !f.Options.Has("escape") && strings.Contains(err.Error(), "quote") {
+	if err = f.pass(in, head, s); err != nil && f.Detect && !f.Options.Has("escape") {
 		// Spark writes a quote inside quotes after a backslash, and others double it.
 		if s.found["escape"] = `\`; f.pass(in, head, s) == nil {
 			err = nil

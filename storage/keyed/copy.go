@@ -20,7 +20,7 @@ func (s *Store) Capture() (write func(*gob.Encoder) error) {
 	header := copyHeader{Version: formatVersion}
 	var v *View
 	var err error
-	if s.Exists() {
+	if s.exists() {
 		err = s.change(context.Background(), func() error {
 			v, header.Applied = s.newView(), s.applied
 			s.replace(&s.captured, v)

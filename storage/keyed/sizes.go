@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// FewDocuments is how many are too few to share out.
-	FewDocuments = 4096
+	// fewDocuments is how many are too few to share out.
+	fewDocuments = 4096
 	// marksPerPart makes parts of some thousands of documents, and maxParts bounds the size of a plan.
 	marksPerPart = 16
 	maxParts     = 1024
@@ -31,10 +31,10 @@ func (v *View) count(kind, collection string, ranges []catalog.KeyRange, limit i
 	return n, err
 }
 
-// HasFew reports whether the ranges hold fewer than FewDocuments.
+// HasFew reports whether the ranges hold too few documents to share out.
 func (v *View) HasFew(collection string, ranges []catalog.KeyRange) (bool, error) {
-	n, err := v.count(documentRecord, collection, ranges, FewDocuments)
-	return n < FewDocuments, err
+	n, err := v.count(documentRecord, collection, ranges, fewDocuments)
+	return n < fewDocuments, err
 }
 
 // Cut returns the same keys as ranges that are each a fair share of work for a thread.
@@ -84,10 +84,10 @@ func (v *View) documents(collection string) (int64, error) {
 	if ok {
 		return known.documents, nil
 	}
-	n, err := v.count(documentRecord, collection, Everything(), FewDocuments)
-	if err == nil && n == FewDocuments {
+	n, err := v.count(documentRecord, collection, Everything(), fewDocuments)
+	if err == nil && n == fewDocuments {
 		n, err = v.count(markRecord, collection, Everything(), 1<<62)
-		n = max(n*markEvery, FewDocuments)
+		n = max(n*markEvery, fewDocuments)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

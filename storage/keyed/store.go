@@ -87,8 +87,8 @@ func NewStore(folder string, budget *memory.Budget, log *slog.Logger) *Store {
 	}
 }
 
-// Exists reports whether the store has ever been used.
-func (s *Store) Exists() bool {
+// exists reports whether the store has ever been used.
+func (s *Store) exists() bool {
 	_, err := os.Stat(s.folder)
 	return !errors.Is(err, fs.ErrNotExist)
 }

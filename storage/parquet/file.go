@@ -4,7 +4,8 @@
 // here, straight into vectors, and only at the rows that are asked for:
 //
 //	file, schema   the footer, and its columns as SQL types
-//	summary        statistics, the page index and Bloom filters
+//	summary, indexes
+//	               statistics; the page index and Bloom filters
 //	reader         a source.Reader over row groups
 //	pages, codec   one column chunk's pages, found, checked and decompressed
 //	stream         very large pages, decompressed as they are read

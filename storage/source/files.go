@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -69,24 +70,18 @@ func Open(file catalog.File) (Contents, error) {
 		return s3.Open(file), nil
 	}
 	opened, err := os.Open(file.Path)
-	if errors.Is(err, fs.ErrNotExist) && file.Retired != "" {
-		// Moving changes a file's stamp, but this name is for one version alone.
-		if retired, err := os.Open(file.Retired); err == nil {
-			return retired, nil
+	if err == nil {
+		var stat unix.Stat_t
+		if err = unix.Fstat(int(opened.Fd()), &stat); err == nil && strings.HasPrefix(file.Version, stamp(&stat)) {
+			return opened, nil
 		}
-	}
-	if err != nil {
-		return nil, Failed(file.Path, err)
-	}
-	var stat unix.Stat_t
-	if err = unix.Fstat(int(opened.Fd()), &stat); err == nil && !strings.HasPrefix(file.Version, stamp(&stat)) {
-		err = errors.New("it changed while the query ran")
-	}
-	if err != nil {
 		_ = opened.Close() // nothing was written
-		return nil, Failed(file.Path, err)
 	}
-	return opened, nil
+	// Moving changes a file's stamp, even while it is being opened, but this name is for one version alone.
+	if retired, err := os.Open(file.Retired); err == nil {
+		return retired, nil
+	}
+	return nil, Failed(file.Path, cmp.Or(err, errors.New("it changed while the query ran")))
 }
 
 // ReadAhead lets a file whose every read is slow keep more than is asked for, in budget, until it is closed.

@@ -12,13 +12,13 @@ import (
 const (
 	// bufferBytes lets text, and the cells that are found in it, stay in the processor's cache.
 	bufferBytes = 256 << 10
-	// MaxRecordBytes is the size of the largest record.
-	MaxRecordBytes = 16 << 20
+	// maxRecordBytes is the size of the largest record.
+	maxRecordBytes = 16 << 20
 	// Padding is how many zero bytes follow the data that a Splitter gets, so that it can load whole words.
 	Padding = 64
 )
 
-var errLongRecord = fmt.Errorf("the record that starts here is longer than the limit of %d MiB; a quote or a bracket may not be closed", MaxRecordBytes>>20)
+var errLongRecord = fmt.Errorf("the record that starts here is longer than the limit of %d MiB; a quote or a bracket may not be closed", maxRecordBytes>>20)
 
 // heap is a memory.Allocator for what is small, or is read without a budget.
 type heap struct{}
@@ -54,10 +54,10 @@ func (b *buffer) fill() error {
 		b.block = b.from.Alloc(max(b.size, 2*Padding))
 	case len(b.data) < room:
 		copy(b.block, b.data)
-	case len(b.block) >= MaxRecordBytes:
+	case len(b.block) >= maxRecordBytes:
 		return errLongRecord
 	default:
-		larger := b.from.Alloc(min(2*len(b.block), MaxRecordBytes))
+		larger := b.from.Alloc(min(2*len(b.block), maxRecordBytes))
 		copy(larger, b.data)
 		b.from.Free(b.block)
 		b.block = larger

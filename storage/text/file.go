@@ -39,7 +39,7 @@ func (t *Table) Configure(d source.Declaration) (err error) {
 		t.Options = t.Options.With(map[string]string{"mode": "FAILFAST"})
 	}
 	t.Env.Settings.TimeZone = cmp.Or(d.TimeZone, "UTC")
-	if t.Mode, err = ModeOf(t.Options); err != nil {
+	if t.Mode, err = modeOf(t.Options); err != nil {
 		return err
 	}
 	if _, err := t.compression(); err != nil {

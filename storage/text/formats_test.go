@@ -3,6 +3,7 @@ package text_test
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -177,6 +178,7 @@ func TestReading(t *testing.T) {
 		{table{}, "d,t,b\n2024-02-29,2024-01-02T03:04:05.25Z,TRUE", "struct<d:date,t:timestamp,b:boolean>\n{2024-02-29, 2024-01-02 03:04:05.25, true}"},
 		{table{}, "d,n\n2024-02-28,1\n2024-02-30,-3000000000", "struct<d:string,n:bigint>\n{2024-02-28, 1}\n{2024-02-30, -3000000000}"},
 		{table{}, "n,s\n1,\"a\\\"b\"\n2,\"\"\n3,", "struct<n:int,s:string>\n{1, a\"b}\n{2, }\n{3, null}"},
+		{table{}, `n,s` + "\n" + `1,"a\",b"`, "struct<n:int,s:string>\n{1, a\",b}"},
 		{table{}, "a,b\n1,2\n3\n4,5\n", `error: file0, line 3: the row has 1 fields separated by ",", where 2 are expected.`},
 		{table{}, "a,b\n1,2\n3,\"x\n", "error: file0, line 3: the quote that opens here is never closed."},
 		{table{}, "a,b\n1,2\n3,\xe9\n", "error: file0, line 3: the text is not UTF-8; save the file as UTF-8, or set the option encoding, such as to 'windows-1252'."},
@@ -284,4 +286,22 @@ func FuzzCSV(f *testing.F) {
 
 func FuzzJSON(f *testing.F) {
 	fuzz(f, true, "{\"a\":1,\"b\":[null,{\"c\":\"\\u00e9\"}]}\n{\"a\":-2.5e1}", `[{"a":true},{'b':"2024-01-02"}]`)
+}
+
+func TestAFileThatIsGoneFailsItsReader(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "gone.csv")
+	format, err := table{}.format()
+	if err := errors.Join(err, os.WriteFile(path, []byte("a\n1\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	version, _ := source.Stat(path)
+	file, err := format.Describe(version)
+	if err := errors.Join(err, os.Remove(path)); err != nil {
+		t.Fatal(err)
+	}
+	reader := format.NewReader(newBudget(t))
+	defer reader.Close()
+	if err := reader.Start(file.(source.Surveyed).As([]types.Field{{Name: "a", Type: types.Int}}), 0, []int{0}); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("got %v, want an error that names the file", err)
+	}
 }

@@ -41,17 +41,23 @@ type Input struct {
 	pace     source.Pace
 }
 
+func encodingOf(options record.Options) string {
+	return options.Text("encoding", options.Text("charset", "UTF-8"))
+}
+
 // Open opens a file without reading it.
 func Open(file catalog.File, options record.Options) (in *Input, err error) {
 	in = &Input{File: file}
-	name := options.Text("encoding", options.Text("charset", "UTF-8"))
+	name := encodingOf(options)
 	if in.charset, _ = ianaindex.IANA.Encoding(name); in.charset == nil {
 		return nil, sqlerr.New("INVALID_OPTIONS", "The encoding %q is unknown. Use a name such as UTF-8, UTF-16LE or windows-1252.", name)
 	} else if in.charset == unicode.UTF8 {
 		in.charset = nil
 	}
-	in.contents, err = source.Open(file)
-	return in, err
+	if in.contents, err = source.Open(file); err != nil {
+		return nil, err
+	}
+	return in, nil
 }
 
 // Close closes the file.

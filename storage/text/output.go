@@ -62,7 +62,7 @@ type writer struct {
 
 // NewWriter starts a file that begins with header, and has a line for each row.
 func (t *Table) NewWriter(budget *memory.Budget, out io.Writer, header []byte, lines Lines) (_ source.Writer, err error) {
-	if name := t.Options.Text("encoding", t.Options.Text("charset", "UTF-8")); !strings.EqualFold(name, "UTF-8") {
+	if name := encodingOf(t.Options); !strings.EqualFold(name, "UTF-8") {
 		return nil, sqlerr.New("INVALID_OPTIONS", "Text is written only as UTF-8, not as %s.", name)
 	}
 	w := &writer{lines: lines, out: out, pending: header}

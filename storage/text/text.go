@@ -77,8 +77,8 @@ const (
 	DropMalformed
 )
 
-// ModeOf reads the option mode.
-func ModeOf(options record.Options) (Mode, error) {
+// modeOf reads the option mode.
+func modeOf(options record.Options) (Mode, error) {
 	switch name := options.Text("mode", "PERMISSIVE"); strings.ToUpper(name) {
 	case "FAILFAST":
 		return FailFast, nil

@@ -20,6 +20,15 @@ func databaseNamed(t *catalog.Transaction, name string) (*catalog.Database, erro
 	return database, err
 }
 
+// holdDatabase writes a database's entry again, so that t conflicts with a DROP DATABASE that has not seen what t adds.
+func holdDatabase(t *catalog.Transaction, name string) error {
+	database, err := databaseNamed(t, name)
+	if err != nil || name == catalog.DefaultDatabase {
+		return err
+	}
+	return databases.Put(t, name, database)
+}
+
 // Database returns a database, or an error if there is none.
 func (a *Access) Database(name string) (*catalog.Database, error) {
 	t, err := catalog.Begin(a.ctx, a.store)

@@ -47,17 +47,13 @@ func (a *Access) Definition(database, name string) (d *catalog.Definition, folde
 
 // claim checks that e's name is free, and keeps its database from being dropped meanwhile.
 func claim(t *catalog.Transaction, e *entry) error {
-	database, err := databaseNamed(t, e.Database)
-	if err != nil {
+	if err := holdDatabase(t, e.Database); err != nil {
 		return err
 	}
 	if existing, err := entries.Get(t, e.FullName()); err != nil || existing != nil {
 		return cmp.Or[error](err, sqlerr.New(AlreadyExists, "`%s` exists. Choose another name, drop it, or use IF NOT EXISTS.", e.FullName()))
 	}
-	if e.Database != catalog.DefaultDatabase {
-		err = databases.Put(t, e.Database, database)
-	}
-	return cmp.Or(err, checkName(e.Name))
+	return checkName(e.Name)
 }
 
 // newEntry numbers the columns of d.

@@ -38,7 +38,7 @@ func (a *Access) FunctionNames(database string) ([]string, error) {
 // CreateFunction stores a function.
 func (a *Access) CreateFunction(f *catalog.Function, replace bool) error {
 	return catalog.Update(a.decisive, a.store, func(t *catalog.Transaction) error {
-		if _, err := databaseNamed(t, f.Database); err != nil {
+		if err := holdDatabase(t, f.Database); err != nil {
 			return err
 		}
 		old, err := functions.Get(t, key(f.Database, f.Name))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/spillway-sql/spillway/catalog"
@@ -213,4 +214,38 @@ func TestWriterWhoseLeaseWentUnseenCannotCommit(t *testing.T) {
 	leader.Close()
 	expectConflict(t, late.Commit(nil, everything))
 	f.expect("new", "old")
+}
+
+// overtaken is a store in which first runs just before the first commit.
+type overtaken struct {
+	catalog.Store
+	first func()
+}
+
+func (o overtaken) Commit(ctx context.Context, c catalog.Commit) error {
+	o.first()
+	return o.Store.Commit(ctx, c)
+}
+
+func TestADatabaseThatGainsAFunctionIsNotDropped(t *testing.T) {
+	f := newFixture(t, catalog.NewFileStore(t.TempDir()))
+	must(t, f.open(f.store).CreateDatabase(catalog.Database{Name: "d"}))
+	create := sync.OnceFunc(func() {
+		must(t, f.open(f.store).CreateFunction(&catalog.Function{Database: "d", Name: "f", Returns: catalog.Type{Type: types.Int}}, false))
+	})
+	if err := f.open(overtaken{f.store, create}).DropDatabase("d", false); err == nil || sqlerr.From(err).Condition != "SCHEMA_NOT_EMPTY" {
+		t.Errorf("got %v, want SCHEMA_NOT_EMPTY", err)
+	}
+}
+
+func TestAFileThatIsRetiredAsItIsOpenedIsRead(t *testing.T) {
+	f := newFixture(t, catalog.NewFileStore(t.TempDir()))
+	a := f.open(f.store)
+	defer a.Close()
+	table := f.find(a)
+	// Like a move between the opening and the check of the stamp, a link changes the stamp and gives the file both names.
+	file := &table.Files[0]
+	must(t, errors.Join(os.MkdirAll(filepath.Dir(file.Retired), 0o700), os.Link(file.Path, file.Retired)))
+	file.Version = "before the move"
+	f.expectRead(table, "old")
 }

@@ -35,7 +35,7 @@ func (k Kind) String() string {
 type Chunk struct {
 	Kind Kind
 	Len  int
-	// Summary has exact bounds and NULLs.
+	// Summary has the bounds, and the exact number of NULLs.
 	Summary source.Summary
 	// PlainBytes is what the rows would take in Arrow's plain layout.
 	PlainBytes int
