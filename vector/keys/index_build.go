@@ -32,17 +32,14 @@ func NewIndex(budget *memory.Budget, spread Spread, build *vector.Batch, nullsEq
 	rows := uint64(build.Len)
 	direct := x.domain <= max(min(smallArray, spareBytes(budget)/4), rows*arrayPerRow)
 	ranked := x.domain <= min(max(min(smallRanks, spareBytes(budget)*4), rows*ranksPerRow), 1<<36)
-	if !x.Exact() || !direct && !ranked {
-		return x, x.fillTable(budget, spread, build)
+	switch {
+	case x.Exact() && direct:
+		// Such keys usually come in order, so sorting them by region would cost more than it saved.
+		return x, spread(1, func(a *vector.Arena, _ int) { x.fillArray(budget, a, build) })
+	case x.Exact() && ranked:
+		return x, x.fillRanks(budget, spread, build)
 	}
-	return x, spread(1, func(a *vector.Arena, _ int) {
-		size := int(x.domain)
-		if !direct {
-			size = x.rank(budget, a, build) + 1
-		}
-		x.heads = memory.Zeroed[uint32](budget, size)
-		x.fillHeads(budget, a, build)
-	})
+	return x, x.fillTable(budget, spread, build)
 }
 
 func (x *Index) planPacking(build *vector.Batch) {
@@ -74,27 +71,10 @@ func eachPart(a *vector.Arena, build *vector.Batch, from, to int, use func(from 
 	}
 }
 
-// rank fills in x.ranks, and returns the number of distinct keys.
-func (x *Index) rank(budget *memory.Budget, a *vector.Arena, build *vector.Batch) int {
-	ranks := memory.Zeroed[rankCell](budget, int(x.domain/32+1))
-	eachPart(a, build, 0, build.Len, func(_ int, part *vector.Batch) {
-		for _, word := range x.words(a, part) {
-			simd.At(ranks, uint32(word/32)).present |= 1 << (word % 32)
-		}
-	})
-	ranks[0].present &^= 1
-	total := 0
-	for i := range ranks {
-		ranks[i].before = uint32(total)
-		total += bits.OnesCount32(ranks[i].present)
-	}
-	x.ranks = ranks
-	return total
-}
-
-// fillHeads puts each row of build at the head of its chain.
-func (x *Index) fillHeads(budget *memory.Budget, a *vector.Arena, build *vector.Batch) {
-	heads := x.heads
+// fillArray chains the rows of build from heads at their words.
+func (x *Index) fillArray(budget *memory.Budget, a *vector.Arena, build *vector.Batch) {
+	x.heads = memory.Zeroed[uint32](budget, int(x.domain))
+	heads, links := x.heads, x.newLinker(budget, build.Len)
 	eachPart(a, build, 0, build.Len, func(from int, part *vector.Batch) {
 		// Each row's place gives way to the entry that it displaces.
 		displaced := memory.Make[uint32](a, part.Len)
@@ -106,17 +86,41 @@ func (x *Index) fillHeads(budget *memory.Budget, a *vector.Arena, build *vector.
 			*head = uint32(from+i+1) & -uint32(simd.Flag(place != 0))
 		}
 		if anyDisplaced != 0 {
-			copy(x.chains(budget, build.Len)[from:], displaced)
+			copy(links.open()[from:], displaced)
 		}
 	})
 }
 
-// chains returns x.next, which the first repeated key makes.
-func (x *Index) chains(budget *memory.Budget, rows int) []uint32 {
+// linker is one thread's means of writing an index's chains, which the first repeated key makes.
+type linker struct {
+	index  *Index
+	budget *memory.Budget
+	rows   int
+	next   []uint32
+}
+
+func (x *Index) newLinker(budget *memory.Budget, rows int) *linker {
+	return &linker{index: x, budget: budget, rows: rows}
+}
+
+// link makes displaced, unless it is 0, follow entry.
+func (l *linker) link(entry, displaced uint32) {
+	if displaced == 0 {
+		return
+	}
+	if l.next == nil {
+		l.open()
+	}
+	*simd.At(l.next, entry-1) = displaced
+}
+
+func (l *linker) open() []uint32 {
+	x := l.index
 	x.makingNext.Lock()
 	defer x.makingNext.Unlock()
 	if x.next == nil {
-		x.next = memory.Zeroed[uint32](budget, rows)
+		x.next = memory.Zeroed[uint32](l.budget, l.rows)
 	}
-	return x.next
+	l.next = x.next
+	return l.next
 }

@@ -143,3 +143,36 @@ func TestIndexAndSetFindEveryMatch(t *testing.T) {
 		}
 	}
 }
+
+// A table as full as any gets has words that overflow their region.
+func TestIndexOfManyRegionsChainsEveryRow(t *testing.T) {
+	const rows = 1 << 20 / 3
+	a, budget, random := vectortest.Arena(t), vectortest.Budget(t, 1<<28), rand.New(rand.NewPCG(3, 4))
+	for _, width := range []int64{100 * rows, 1 << 50} {
+		v := vector.New(a, types.BigInt, rows)
+		values := vector.Values[int64](v)
+		for i := range values {
+			if values[i] = random.Int64N(width); i%100 == 99 {
+				values[i] = values[random.IntN(i)]
+			} else if i%1000 == 1 {
+				v.SetNull(a, i)
+			}
+		}
+		build := &vector.Batch{Columns: []*vector.Vector{v}, Len: rows}
+		index, err := keys.NewIndex(budget, allAtOnce(budget), build, []bool{false}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for row, entry := range index.First(a, build) {
+			found := false
+			for ; entry != 0; entry = index.Next()[entry-1] {
+				if found = found || int(entry) == row+1; values[entry-1] != values[row] || v.IsNull(int(entry-1)) {
+					t.Fatalf("width %d: row %d led to row %d", width, row, entry-1)
+				}
+			}
+			if found == v.IsNull(row) {
+				t.Fatalf("width %d: row %d, with NULL %t, found itself %t", width, row, v.IsNull(row), found)
+			}
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -194,7 +193,7 @@ func withFewerRepeats(a *vector.Arena, v *vector.Vector) *vector.Vector {
 // contenders returns the rows that may take their group's place. Typed loops
 // rule out most of the others, before the general comparison sees any.
 func (p *picker) contenders(a *vector.Arena, groups []uint32, decider, held *vector.Vector) []uint32 {
-	if p.rule < keepLeast || held.Physical != types.Float64 && held.Physical != types.Views && held.Physical != types.Int128 {
+	if p.rule < keepLeast || held.Physical != types.Float64 && held.Physical != types.Views {
 		return vector.Sequence(a, 0, len(groups))
 	}
 	decider = vector.Flatten(a, decider)
@@ -202,23 +201,13 @@ func (p *picker) contenders(a *vector.Arena, groups []uint32, decider, held *vec
 	if p.rule == keepGreatest {
 		worse = -1
 	}
-	switch held.Physical {
-	case types.Float64:
+	if held.Physical == types.Float64 {
 		values, best, sign := vector.Values[float64](decider), vector.Values[float64](held), float64(worse)
 		for i, group := range groups {
 			// A NaN on either side contends.
 			flags[i] = simd.Flag(choices[group] == 0 || !(sign*values[i] > sign*best[choices[group]-1]))
 		}
-	case types.Int128:
-		values, best := vector.Values[decimal.Int128](decider), vector.Values[decimal.Int128](held)
-		for i, group := range groups {
-			order := -worse
-			if choice := choices[group]; choice != 0 {
-				order = values[i].Cmp(best[choice-1])
-			}
-			flags[i] = simd.Flag(order == -worse || order == 0 && p.tiesReplace)
-		}
-	default:
+	} else {
 		values, best := vector.Values[vector.View](decider), vector.Values[vector.View](held)
 		for i, group := range groups {
 			order := -worse
