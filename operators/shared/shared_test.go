@@ -1,6 +1,7 @@
 package shared_test
 
 import (
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -63,6 +64,66 @@ func TestRecursionEndsAtAnEmptyRoundALimitOrItsDepth(t *testing.T) {
 		rows, err := operatortest.Collect(task, c.root)
 		if err != nil && sqlerr.From(err).Condition != c.condition || err == nil && len(rows) != c.rows {
 			t.Errorf("got %d rows and %v, want %+v", len(rows), err, c)
+		}
+	}
+}
+
+func TestDictionariesOfStringsComeBackAsDictionaries(t *testing.T) {
+	const n, entries = 100_000, 50
+	columns := []expr.Column{{ID: 1, Type: types.String}, {ID: 2, Type: types.BigInt}, {ID: 3, Type: types.String}}
+	text := func(id int64, column int) vector.Value {
+		return vector.Value{Null: id%entries == 7, Text: fmt.Sprint("a string of column ", column, " and entry ", id%entries)}
+	}
+	for _, c := range []struct {
+		name string
+		// form gives the batch that starts at an id its identity, or 0 to make it flat.
+		form         func(first int64) uint64
+		limit        int64
+		coded, plain bool
+	}{
+		{"one dictionary", func(int64) uint64 { return 1 }, 64 << 20, true, false},
+		{"several, and flat batches", func(first int64) uint64 { return uint64(first/10_000+1) % 4 }, 64 << 20, true, true},
+		{"more than fit", func(first int64) uint64 { return uint64(first + 1) }, 4 << 20, true, true},
+	} {
+		task := operatortest.NewTask(t, c.limit)
+		task.Threads = 1
+		definition := operatortest.Generate(task, columns, n, func(a *vector.Arena, ids []int64) []*vector.Vector {
+			codes, made := memory.Make[uint32](a, len(ids)), make([]*vector.Vector, len(columns))
+			for i, id := range ids {
+				codes[i] = uint32(id % entries)
+			}
+			made[1] = a.Wrap(vector.Vector{Type: types.BigInt, Physical: types.Int64, Len: len(ids), Data: memory.Bytes(ids)})
+			for _, column := range []int{0, 2} {
+				var values []vector.Value
+				for entry := range int64(entries) {
+					values = append(values, text(entry, column))
+				}
+				base := vector.FromValues(a, types.String, values)
+				if made[column] = vector.Take(a, base, codes); c.form(ids[0]) != 0 {
+					base.Identity, made[column] = c.form(ids[0])*4+uint64(column), vector.Select(a, base, codes)
+				}
+			}
+			return made
+		})
+		definition.Info().Rows = n
+		var sum int64
+		var coded, plain bool
+		reader := &plan.SharedScan{Leaf: plan.Leaf{Output: columns}, Shared: 1, Ordinals: []int{0, 1, 2}}
+		err := task.Execute(&plan.With{Unary: plan.Over(reader), Shared: 1, Definition: definition}, func(_ *operators.Driver, b *vector.Batch) error {
+			coded, plain = coded || b.Columns[0].Form == vector.Dictionary, plain || b.Columns[0].Form == vector.Flat
+			for row := range b.Len {
+				id := b.Columns[1].Value(row).Int
+				sum += id
+				for _, column := range []int{0, 2} {
+					if got, want := b.Columns[column].Value(row), text(id, column); got.Null != want.Null || !got.Null && got.Text != want.Text {
+						return fmt.Errorf("row %d has %v, want %v", id, got, want)
+					}
+				}
+			}
+			return nil
+		})
+		if err != nil || sum != n*(n-1)/2 || coded != c.coded || plain != c.plain {
+			t.Errorf("%s: sum %d, coded %t, plain %t, error %v", c.name, sum, coded, plain, err)
 		}
 	}
 }
