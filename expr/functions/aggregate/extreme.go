@@ -2,8 +2,11 @@ package aggregate
 
 import (
 	"math"
+	"math/bits"
 
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -70,5 +73,51 @@ func (e *doubleExtreme) State(a *vector.Arena, from, n int) []*vector.Vector {
 }
 
 func (e *doubleExtreme) Result(a *vector.Arena, from, n int) (*vector.Vector, error) {
+	return e.State(a, from, n)[0], nil
+}
+
+// wideExtreme keeps the least or the greatest decimal of over 18 digits. Flipping bits makes
+// the one wanted the greatest as an unsigned number, and leaves 0, which no decimal becomes, for none.
+type wideExtreme struct {
+	states[unsigned128]
+	typ  types.Type
+	flip unsigned128
+}
+
+type unsigned128 struct{ lo, hi uint64 }
+
+func newWideExtreme(budget *memory.Budget, t types.Type, op foldOp) *wideExtreme {
+	flip := unsigned128{0, 1 << 63}
+	if op == least {
+		flip = unsigned128{^flip.lo, ^flip.hi}
+	}
+	return &wideExtreme{states[unsigned128]{budget: budget}, t, flip}
+}
+
+func (e *wideExtreme) Update(a *vector.Arena, groups []uint32, args []*vector.Vector, n int) error {
+	groups, args = withoutNulls(a, groups, args, n)
+	states, flip := e.of, e.flip
+	for i, value := range vector.Values[decimal.Int128](vector.Flatten(a, args[0]))[:len(groups)] {
+		x, best := unsigned128{value.Lo ^ flip.lo, uint64(value.Hi) ^ flip.hi}, simd.At(states, groups[i])
+		_, borrow := bits.Sub64(best.lo, x.lo, 0)
+		if _, better := bits.Sub64(best.hi, x.hi, borrow); better != 0 {
+			*best = x
+		}
+	}
+	return nil
+}
+
+func (e *wideExtreme) Merge(a *vector.Arena, groups []uint32, state []*vector.Vector, n int) error {
+	return e.Update(a, groups, state, n)
+}
+
+func (e *wideExtreme) State(a *vector.Arena, from, n int) []*vector.Vector {
+	return []*vector.Vector{column(a, e.typ, n, func(i int) (decimal.Int128, bool) {
+		best := e.of[from+i]
+		return decimal.Int128{Lo: best.lo ^ e.flip.lo, Hi: int64(best.hi ^ e.flip.hi)}, best != unsigned128{}
+	})}
+}
+
+func (e *wideExtreme) Result(a *vector.Arena, from, n int) (*vector.Vector, error) {
 	return e.State(a, from, n)[0], nil
 }

@@ -31,6 +31,9 @@ func extreme(name, summary string, op foldOp) *expr.Function {
 			if call.Type.Kind == types.KindDouble {
 				return &doubleExtreme{states[bestDouble]{budget: budget}, op}, nil
 			}
+			if call.Type.Physical() == types.Int128 {
+				return newWideExtreme(budget, call.Type, op), nil
+			}
 			return newPicker(budget, stateIsResult(call), ruleFor(op)), nil
 		},
 	}
