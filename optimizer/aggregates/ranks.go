@@ -21,11 +21,17 @@ var (
 // group that decide them, found by windows. Windows spill; one group's collected values cannot.
 // The estimator may be nil.
 func SelectByRank(c *rel.Context, e *estimate.Estimator) {
+	rel.Up(&c.Root, func(n plan.Node) plan.Node {
+		if aggregate, ok := n.(*plan.Aggregate); ok {
+			return countValues(c, e, aggregate)
+		}
+		return n
+	})
 	rel.Each(c.Root, func(n *plan.Aggregate) {
 		if e != nil && collectsFew(e, n) {
 			return
 		}
-		counts, ranked := countForMode(c, n), []rankedValue(nil)
+		var ranked []rankedValue
 		for i := range n.Calls {
 			call := &n.Calls[i]
 			if len(call.Call.Args) != 1 {
@@ -35,7 +41,7 @@ func SelectByRank(c *rel.Context, e *estimate.Estimator) {
 			case call.Call.Args[0].Is(functions.PercentileInput):
 				ranked = r.selectPercentiles(call.Call.Args[0], ranked)
 			case call.Call.Args[0].Is(functions.ModeInput):
-				r.selectMode(call.Call.Args[0], counts)
+				r.selectMode(call.Call.Args[0])
 			}
 		}
 	})
@@ -180,31 +186,10 @@ func (r ranking) selectPercentiles(input *expr.Expr, ranked []rankedValue) []ran
 	return ranked
 }
 
-// countForMode makes an aggregation whose only call is a mode read each value of a
-// group once, and returns the column that counts it. For any other it returns nil.
-func countForMode(c *rel.Context, n *plan.Aggregate) *expr.Expr {
-	if len(n.Calls) != 1 {
-		return nil
-	}
-	call := &n.Calls[0]
-	if call.Distinct || call.Filter != nil || len(call.Call.Args) != 1 || !call.Call.Args[0].Is(functions.ModeInput) {
-		return nil
-	}
-	input, keys := call.Call.Args[0], columnsFor{Context: c}
-	if input.IsVolatile() {
-		return nil
-	}
-	count := plan.AggregateCall{Column: c.NewColumn("count", types.BigInt), Call: expr.NewCall(expr.Count, types.BigInt, input.Args[0])}
-	keys.takeKeys(n)
-	call.Call = expr.NewCall(call.Call.Name, call.Call.Type, expr.NewCall(input.Name, input.Type, keys.column(input.Args[0]).Ref(), input.Args[1]))
-	n.Input = &plan.Aggregate{Unary: plan.Over(n.Input), Keys: keys.bindings, Calls: []plan.AggregateCall{count}}
-	return count.Column.Ref()
-}
-
-// selectMode takes the count of each row's value from a window, if count is nil.
-func (r ranking) selectMode(input, count *expr.Expr) {
-	x := r.value(input.Args[0])
-	if count == nil {
+// selectMode takes the count of each row's value from a window, unless input has it.
+func (r ranking) selectMode(input *expr.Expr) {
+	x, count := r.value(input.Args[0]), input.Args[len(input.Args)-1]
+	if len(input.Args) == 2 {
 		count = r.add(r.window(nil, x), expr.NewCall(expr.Count, types.BigInt, x), wholePartition)
 	}
 	w := r.window([]plan.SortKey{{Expr: count, Descending: true}, {Expr: x, Descending: rel.IsBool(input.Args[1], true)}})
