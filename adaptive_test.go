@@ -32,3 +32,16 @@ func TestPlansAdaptToMeasuredSizes(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsThatMayDifferAreNotMadeAgainForANewPlan(t *testing.T) {
+	session := newSession(t, connect(t, clustertest.Start(t, clustertest.Config{Workers: 2})))
+	execAll(t, session, "SET spark.sql.autoBroadcastJoinThreshold=64k", "SET planner=original",
+		"CREATE TABLE a AS SELECT id % 20000 k FROM range(60000)", "CREATE TABLE b AS SELECT id k FROM range(200000)")
+	// Any ten keys filter b, which then turns out small. The join must get the same ten.
+	const query = "SELECT count(*) FROM a JOIN b USING (k) JOIN (SELECT id k FROM range(5000) LIMIT 10) r ON b.k = r.k"
+	expect(t, session, query, "30")
+	plan := must(lines(t.Context(), session, "EXPLAIN ANALYZE "+query))(t)[0]
+	if _, limit, _ := strings.Cut(plan, "Limit 10"); !strings.HasPrefix(limit, "  (rows 10,") {
+		t.Errorf("the keys were chosen twice:\n%s", plan)
+	}
+}

@@ -34,7 +34,7 @@ func (w *faulty) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 		defer w.Release(task.Query)
 	}
 	return w.Worker.Run(ctx, task, func(record arrow.RecordBatch) error {
-		wire, err := arrowbridge.Marshal(record.Schema(), record)
+		wire, err := arrowbridge.Marshal(record)
 		if err == nil {
 			record, err = arrowbridge.Unmarshal(wire)
 		}
@@ -118,6 +118,14 @@ func TestDamagedShuffleOutputIsMadeAgain(t *testing.T) {
 	must(lines(t.Context(), session, "SET debug.force_spill=true"))(t)
 	plan := must(lines(t.Context(), session, "EXPLAIN ANALYZE "+eachIDOnce("id % 1000")))(t)[0]
 	if !strings.Contains(plan, "output was unreadable") || !strings.Contains(plan, "rows 300,000") {
+		t.Errorf("the plan ran as:\n%s", plan)
+	}
+}
+
+func TestSmallOutputOutlivesItsWorker(t *testing.T) {
+	session := withFault(t, (*faulty).die)
+	plan := must(lines(t.Context(), session, "EXPLAIN ANALYZE SELECT id % 100, count(*) FROM range(300000) GROUP BY 1"))(t)[0]
+	if strings.Contains(plan, "lost output") || strings.Contains(plan, "unreadable") || !strings.Contains(plan, "rows 100,") {
 		t.Errorf("the plan ran as:\n%s", plan)
 	}
 }

@@ -6,13 +6,13 @@ import (
 	"database/sql"
 	"errors"
 	"iter"
-	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/spillway-sql/spillway/coordinator"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/internal/stack"
 )
 
 // readAhead is how many record batches wait for a slow reader before the query does.
@@ -66,7 +66,7 @@ func startResult(ctx context.Context, execute func(context.Context, context.Canc
 	r := &Result{records: make(chan arrow.RecordBatch, readAhead), cancel: cancel}
 	sink := resultSink{ctx, make(chan coordinator.Header, 1), r.records, &r.late}
 	go func() {
-		growStack()
+		stack.Grow()
 		if err := execute(ctx, cancel, sink); err != nil {
 			r.outcome = failureOf(ctx, err)
 		}
@@ -84,14 +84,6 @@ func startResult(ctx context.Context, execute func(context.Context, context.Canc
 // failureOf returns why ctx ended, if it has, and otherwise err as an *Error.
 func failureOf(ctx context.Context, err error) error {
 	return cmp.Or[error](context.Cause(ctx), sqlerr.From(err))
-}
-
-// growStack gives a new goroutine the stack that a statement needs, while there is nothing on it to move.
-//
-//go:noinline
-func growStack() {
-	var frame [20 << 10]byte
-	runtime.KeepAlive(&frame)
 }
 
 // Columns returns the names and SQL types. A statement such as CREATE has none.

@@ -78,21 +78,25 @@ func sendRows(stream rpc.Uploads_UploadClient, first *rpc.UploadRequest, rows ar
 		return err
 	}
 	schema := arrowbridge.Schema(columns)
-	send := func(message *rpc.UploadRequest, records ...arrow.RecordBatch) (err error) {
-		if message.Data, err = arrowbridge.Marshal(schema, records...); err != nil {
+	send := func(message *rpc.UploadRequest) error {
+		if err := stream.Send(message); !errors.Is(err, io.EOF) {
 			return err
 		}
-		if err = stream.Send(message); errors.Is(err, io.EOF) {
-			return errCallEnded
-		}
-		return err
+		return errCallEnded
 	}
+	first.Data = arrowbridge.MarshalSchema(schema)
 	if err := send(first); err != nil {
 		return err
 	}
 	arena, release := arrowbridge.Scratch()
 	defer release()
 	return arrowbridge.ImportAll(arena, rows, func(b *vector.Batch) error {
-		return arrowbridge.Export(arena, schema, b, func(record arrow.RecordBatch) error { return send(&rpc.UploadRequest{}, record) })
+		return arrowbridge.Export(arena, schema, b, func(record arrow.RecordBatch) error {
+			data, err := arrowbridge.Marshal(record)
+			if err != nil {
+				return err
+			}
+			return send(&rpc.UploadRequest{Data: data})
+		})
 	})
 }

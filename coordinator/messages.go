@@ -35,11 +35,7 @@ type messageSink struct {
 }
 
 func (s *messageSink) Start(header Header) error {
-	schema, err := arrowbridge.Marshal(header.Schema)
-	if err != nil {
-		return err
-	}
-	message := &rpc.ResultHeader{ArrowSchema: schema, RowsAffected: header.RowsAffected, Notices: validTexts(header.Notices)}
+	message := &rpc.ResultHeader{ArrowSchema: arrowbridge.MarshalSchema(header.Schema), RowsAffected: header.RowsAffected, Notices: validTexts(header.Notices)}
 	for _, column := range header.Columns {
 		message.Columns = append(message.Columns, &rpc.Column{Name: rpc.ValidText(column.Name), Type: rpc.ValidText(column.Type)})
 	}
@@ -47,7 +43,7 @@ func (s *messageSink) Start(header Header) error {
 }
 
 func (s *messageSink) Rows(record arrow.RecordBatch) error {
-	rows, err := arrowbridge.Marshal(record.Schema(), record)
+	rows, err := arrowbridge.Marshal(record)
 	if err != nil {
 		return err
 	}

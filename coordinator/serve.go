@@ -134,7 +134,7 @@ type streamSink struct {
 }
 
 func (s *streamSink) Rows(record arrow.RecordBatch) error {
-	rows, err := arrowbridge.Stream(record.Schema(), record)
+	rows, err := arrowbridge.Stream(record)
 	if err != nil {
 		return err
 	}

@@ -1133,7 +1133,7 @@ type CoordinatorMessage_Start struct {
 }
 
 type CoordinatorMessage_Credit struct {
-	// The worker may send one more TaskRows for this task.
+	// The worker may send half a window more of TaskRows for this task.
 	Credit *TaskId `protobuf:"bytes,3,opt,name=credit,proto3,oneof"`
 }
 
@@ -1449,8 +1449,10 @@ type StartTask struct {
 	// How many TaskRows the worker may send before it gets a credit.
 	Window int32 `protobuf:"varint,5,opt,name=window,proto3" json:"window,omitempty"`
 	// Numbers the fragment and sources within the query.
-	Briefing      int32  `protobuf:"varint,6,opt,name=briefing,proto3" json:"briefing,omitempty"`
-	Share         *Share `protobuf:"bytes,7,opt,name=share,proto3" json:"share,omitempty"`
+	Briefing int32  `protobuf:"varint,6,opt,name=briefing,proto3" json:"briefing,omitempty"`
+	Share    *Share `protobuf:"bytes,7,opt,name=share,proto3" json:"share,omitempty"`
+	// Output of at most so many bytes is not kept, but carried by the TaskEnded.
+	CarryBytes    int64 `protobuf:"varint,8,opt,name=carry_bytes,json=carryBytes,proto3" json:"carry_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1532,6 +1534,13 @@ func (x *StartTask) GetShare() *Share {
 		return x.Share
 	}
 	return nil
+}
+
+func (x *StartTask) GetCarryBytes() int64 {
+	if x != nil {
+		return x.CarryBytes
+	}
+	return 0
 }
 
 // Share is what a task reads of its stage's hashed inputs: the partitions from first up to end.
@@ -1619,7 +1628,9 @@ type Source struct {
 	Address string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
 	Tasks   []int32                `protobuf:"varint,3,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
 	// The number of each of those tasks in its stage.
-	Numbers       []int32 `protobuf:"varint,4,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	Numbers []int32 `protobuf:"varint,4,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	// If present, what the only task's TaskEnded carried, in place of an address.
+	Carried       [][]byte `protobuf:"bytes,5,rep,name=carried,proto3" json:"carried,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1678,6 +1689,13 @@ func (x *Source) GetTasks() []int32 {
 func (x *Source) GetNumbers() []int32 {
 	if x != nil {
 		return x.Numbers
+	}
+	return nil
+}
+
+func (x *Source) GetCarried() [][]byte {
+	if x != nil {
+		return x.Carried
 	}
 	return nil
 }
@@ -1745,7 +1763,9 @@ type TaskEnded struct {
 	// The bytes in each partition of the task's output, or in runs of them if there are very many.
 	Sizes []int64 `protobuf:"varint,4,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
 	// Present if the failure is that of another task's output.
-	Unreadable    *Unreadable `protobuf:"bytes,5,opt,name=unreadable,proto3" json:"unreadable,omitempty"`
+	Unreadable *Unreadable `protobuf:"bytes,5,opt,name=unreadable,proto3" json:"unreadable,omitempty"`
+	// The blocks of each partition, if the output is too small to be kept.
+	Carried       [][]byte `protobuf:"bytes,6,rep,name=carried,proto3" json:"carried,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1811,6 +1831,13 @@ func (x *TaskEnded) GetSizes() []int64 {
 func (x *TaskEnded) GetUnreadable() *Unreadable {
 	if x != nil {
 		return x.Unreadable
+	}
+	return nil
+}
+
+func (x *TaskEnded) GetCarried() [][]byte {
+	if x != nil {
+		return x.Carried
 	}
 	return nil
 }
@@ -2170,7 +2197,7 @@ const file_spillway_proto_rawDesc = "" +
 	"\bdraining\x18\x01 \x01(\bR\bdraining\"2\n" +
 	"\x06TaskId\x12\x14\n" +
 	"\x05query\x18\x01 \x01(\x06R\x05query\x12\x12\n" +
-	"\x04task\x18\x02 \x01(\x05R\x04task\"\xf7\x01\n" +
+	"\x04task\x18\x02 \x01(\x05R\x04task\"\x98\x02\n" +
 	"\tStartTask\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.spillway.v1.TaskIdR\x02id\x12\x1c\n" +
 	"\tpartition\x18\x02 \x01(\x05R\tpartition\x12\x1a\n" +
@@ -2178,21 +2205,24 @@ const file_spillway_proto_rawDesc = "" +
 	"\asources\x18\x04 \x03(\v2\x13.spillway.v1.SourceR\asources\x12\x16\n" +
 	"\x06window\x18\x05 \x01(\x05R\x06window\x12\x1a\n" +
 	"\bbriefing\x18\x06 \x01(\x05R\bbriefing\x12(\n" +
-	"\x05share\x18\a \x01(\v2\x12.spillway.v1.ShareR\x05share\"w\n" +
+	"\x05share\x18\a \x01(\v2\x12.spillway.v1.ShareR\x05share\x12\x1f\n" +
+	"\vcarry_bytes\x18\b \x01(\x03R\n" +
+	"carryBytes\"w\n" +
 	"\x05Share\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x05R\x05first\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x18\n" +
 	"\adivided\x18\x03 \x01(\x05R\adivided\x12\x14\n" +
 	"\x05piece\x18\x04 \x01(\x05R\x05piece\x12\x16\n" +
-	"\x06pieces\x18\x05 \x01(\x05R\x06pieces\"h\n" +
+	"\x06pieces\x18\x05 \x01(\x05R\x06pieces\"\x82\x01\n" +
 	"\x06Source\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\x05R\x05stage\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x14\n" +
 	"\x05tasks\x18\x03 \x03(\x05R\x05tasks\x12\x18\n" +
-	"\anumbers\x18\x04 \x03(\x05R\anumbers\"C\n" +
+	"\anumbers\x18\x04 \x03(\x05R\anumbers\x12\x18\n" +
+	"\acarried\x18\x05 \x03(\fR\acarried\"C\n" +
 	"\bTaskRows\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.spillway.v1.TaskIdR\x02id\x12\x12\n" +
-	"\x04rows\x18\x02 \x01(\fR\x04rows\"\xe1\x01\n" +
+	"\x04rows\x18\x02 \x01(\fR\x04rows\"\xfb\x01\n" +
 	"\tTaskEnded\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.spillway.v1.TaskIdR\x02id\x12.\n" +
 	"\afailure\x18\x02 \x01(\v2\x14.spillway.v1.FailureR\afailure\x120\n" +
@@ -2200,7 +2230,8 @@ const file_spillway_proto_rawDesc = "" +
 	"\x05sizes\x18\x04 \x03(\x03R\x05sizes\x127\n" +
 	"\n" +
 	"unreadable\x18\x05 \x01(\v2\x17.spillway.v1.UnreadableR\n" +
-	"unreadable\"8\n" +
+	"unreadable\x12\x18\n" +
+	"\acarried\x18\x06 \x03(\fR\acarried\"8\n" +
 	"\n" +
 	"Unreadable\x12\x14\n" +
 	"\x05tasks\x18\x01 \x03(\x05R\x05tasks\x12\x14\n" +

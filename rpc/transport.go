@@ -22,11 +22,13 @@ import (
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
 	"google.golang.org/grpc/status"
+
+	"github.com/spillway-sql/spillway/internal/stack"
 )
 
 const (
 	// ProtocolVersion changes with the meaning of any message, plan or block.
-	ProtocolVersion = "2"
+	ProtocolVersion = "3"
 	// ProtocolKey is the metadata key that carries it.
 	ProtocolKey = "spillway-protocol"
 
@@ -70,6 +72,7 @@ func (c *Credentials) NewServer(log *slog.Logger, options ...grpc.ServerOption) 
 				err = status.Errorf(codes.Internal, "the server failed unexpectedly: %v", cause)
 			}
 		}()
+		stack.Grow()
 		return handle()
 	}
 	return grpc.NewServer(append(options,

@@ -78,7 +78,7 @@ type UploadRequest struct {
 	// A name as SQL has it, perhaps with a database.
 	Table    string   `protobuf:"bytes,2,opt,name=table,proto3" json:"table,omitempty"`
 	IfExists IfExists `protobuf:"varint,3,opt,name=if_exists,json=ifExists,proto3,enum=spillway.v1.IfExists" json:"if_exists,omitempty"`
-	// The next bytes of one Arrow IPC stream.
+	// An Arrow IPC stream: of no record batches in the first message, and of one in each other.
 	Data          []byte `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

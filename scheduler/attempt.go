@@ -11,11 +11,17 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/spillway-sql/spillway/internal/sqlerr"
+	"github.com/spillway-sql/spillway/internal/stack"
 	"github.com/spillway-sql/spillway/vector/arrowbridge"
 )
 
-// holdBackBytes bounds the rows that a query keeps from its client, so that their tasks can be tried again unseen.
-const holdBackBytes = 2 << 20
+const (
+	// holdBackBytes bounds the rows that a query keeps from its client, so that their tasks can be tried again unseen.
+	holdBackBytes = 2 << 20
+	// carriedBytes bounds the output of a stage that goes to its readers with their orders, counted for each
+	// worker that may get it. For so few rows a fetch costs far more than the detour.
+	carriedBytes = 512 << 10
+)
 
 var errRevoked = errors.New("another attempt has taken this one's place")
 
@@ -32,8 +38,9 @@ type attempt struct {
 
 	outcome Outcome
 	err     error
-	// isEmpty says that its output has no rows, and so can be neither fetched nor lost.
+	// Output that has no rows, or that is carried, can be neither fetched nor lost.
 	isEmpty bool
+	carried [][]byte
 }
 
 func (r *run) start(t *task, l *lane) {
@@ -41,6 +48,7 @@ func (r *run) start(t *task, l *lane) {
 	ctx, cancel := context.WithCancelCause(r.ctx)
 	a := &attempt{id: r.lastID, try: t.tries, task: t, lane: l, started: time.Now(), cancel: cancel}
 	order := &Task{Query: r.id, ID: a.id, Partition: t.number, Share: t.share, Briefing: r.brief(t.stage), observer: r.crew.Observer}
+	order.CarryBytes = carriedBytes / int64(len(t.stage.tasks)*len(r.all))
 	r.crew.Observer.Started(a.describe())
 	t.live, l.current, l.used = append(t.live, a), a, true
 	r.running++
@@ -53,7 +61,7 @@ func (r *run) start(t *task, l *lane) {
 			cancel(nil)
 			r.ended <- a
 		}()
-		if holdsBack {
+		if stack.Grow(); holdsBack {
 			a.outcome, a.err = r.result.produce(ctx, a, order)
 		} else {
 			a.outcome, a.err = l.Run(ctx, order, r.result.deliver)

@@ -191,7 +191,7 @@ func (w *remoteWorker) Run(ctx context.Context, task *Task, deliver Deliver) (Ou
 		return Outcome{}, err
 	}
 	defer closeInbox()
-	for err == nil {
+	for delivered := 1; err == nil; delivered++ {
 		select {
 		case <-ctx.Done():
 			err = context.Cause(ctx)
@@ -199,7 +199,7 @@ func (w *remoteWorker) Run(ctx context.Context, task *Task, deliver Deliver) (Ou
 			if ended := message.GetEnded(); ended != nil {
 				return OutcomeFrom(ended)
 			}
-			if err = deliverRows(message.GetRows(), deliver); err == nil {
+			if err = deliverRows(message.GetRows(), deliver); err == nil && delivered%(resultWindow/2) == 0 {
 				w.send(&rpc.CoordinatorMessage{Order: &rpc.CoordinatorMessage_Credit{Credit: id}})
 			}
 		}

@@ -194,6 +194,10 @@ func (r *run) brief(s *stage) *Briefing {
 			if output.isEmpty {
 				continue
 			}
+			if output.carried != nil {
+				b.Sources = append(b.Sources, shuffle.Source{Stage: number, Tasks: []int32{output.id}, Numbers: []int32{int32(i)}, Carried: output.carried})
+				continue
+			}
 			if _, ok := places[output.lane]; !ok {
 				places[output.lane] = len(b.Sources)
 				b.Sources = append(b.Sources, shuffle.Source{Stage: number, Address: output.lane.Address()})
@@ -211,7 +215,7 @@ func (r *run) accept(a *attempt) {
 	t, s := a.task, a.task.stage
 	r.revokeAll(t)
 	t.accepted, a.isEmpty = a, a.outcome.Sizes != nil && sum(a.outcome.Sizes) == 0
-	if s != r.last && !a.isEmpty {
+	if a.carried = a.outcome.Carried; s != r.last && !a.isEmpty && a.carried == nil {
 		r.kept[a.id] = a
 	}
 	if !t.measured {

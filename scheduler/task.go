@@ -26,6 +26,8 @@ type Task struct {
 	ID        int32
 	Partition int
 	Share     shuffle.Share
+	// Output of at most CarryBytes is not kept, but carried by the Outcome.
+	CarryBytes int64
 	*Briefing
 
 	observer Observer
@@ -47,6 +49,8 @@ type Outcome struct {
 	Profiles Profiles
 	// Sizes has the bytes in its output, as shuffle.Sizes gives them.
 	Sizes []int64
+	// Carried, if not nil, is that output, as shuffle.Carry gives it.
+	Carried [][]byte
 }
 
 // Replanner revises a running query.

@@ -12,7 +12,7 @@ import (
 // Message returns the order that starts t on another process, which may already have been briefed.
 func (t *Task) Message(briefed bool) (start *rpc.StartTask, err error) {
 	start = &rpc.StartTask{
-		Id: &rpc.TaskId{Query: uint64(t.Query), Task: t.ID}, Partition: int32(t.Partition), Briefing: t.Number,
+		Id: &rpc.TaskId{Query: uint64(t.Query), Task: t.ID}, Partition: int32(t.Partition), Briefing: t.Number, CarryBytes: t.CarryBytes,
 		Share: &rpc.Share{
 			First: int32(t.Share.First), End: int32(t.Share.End),
 			Divided: int32(t.Share.Divided), Piece: int32(t.Share.Piece), Pieces: int32(t.Share.Pieces),
@@ -23,7 +23,7 @@ func (t *Task) Message(briefed bool) (start *rpc.StartTask, err error) {
 	}
 	for _, source := range t.Sources {
 		start.Sources = append(start.Sources,
-			&rpc.Source{Stage: int32(source.Stage), Address: source.Address, Tasks: source.Tasks, Numbers: source.Numbers})
+			&rpc.Source{Stage: int32(source.Stage), Address: source.Address, Tasks: source.Tasks, Numbers: source.Numbers, Carried: source.Carried})
 	}
 	start.Fragment, err = t.encode()
 	return start, err
@@ -35,7 +35,7 @@ func BriefingFrom(start *rpc.StartTask) (*Briefing, error) {
 	briefing := &Briefing{Number: start.Briefing, Fragment: fragment}
 	for _, source := range start.Sources {
 		briefing.Sources = append(briefing.Sources,
-			shuffle.Source{Stage: int(source.Stage), Address: source.Address, Tasks: source.Tasks, Numbers: source.Numbers})
+			shuffle.Source{Stage: int(source.Stage), Address: source.Address, Tasks: source.Tasks, Numbers: source.Numbers, Carried: source.Carried})
 	}
 	return briefing, err
 }
@@ -44,7 +44,7 @@ func BriefingFrom(start *rpc.StartTask) (*Briefing, error) {
 func TaskFrom(start *rpc.StartTask, briefing *Briefing) *Task {
 	share := start.Share
 	return &Task{
-		Query: QueryID(start.Id.GetQuery()), ID: start.Id.GetTask(), Partition: int(start.Partition), Briefing: briefing,
+		Query: QueryID(start.Id.GetQuery()), ID: start.Id.GetTask(), Partition: int(start.Partition), Briefing: briefing, CarryBytes: start.CarryBytes,
 		Share: shuffle.Share{
 			First: int(share.GetFirst()), End: int(share.GetEnd()),
 			Divided: int(share.GetDivided()), Piece: int(share.GetPiece()), Pieces: int(share.GetPieces()),
@@ -54,7 +54,7 @@ func TaskFrom(start *rpc.StartTask, briefing *Briefing) *Task {
 
 // Message reports a task that ended with o and err.
 func (o Outcome) Message(id *rpc.TaskId, err error) *rpc.TaskEnded {
-	ended := &rpc.TaskEnded{Id: id, Failure: rpc.NewFailure(err), Profiles: o.Profiles.messages(), Sizes: o.Sizes}
+	ended := &rpc.TaskEnded{Id: id, Failure: rpc.NewFailure(err), Profiles: o.Profiles.messages(), Sizes: o.Sizes, Carried: o.Carried}
 	if unreadable, ok := errors.AsType[*shuffle.Unreadable](err); ok {
 		ended.Unreadable = unreadable.Message()
 	}
@@ -66,7 +66,7 @@ func OutcomeFrom(ended *rpc.TaskEnded) (Outcome, error) {
 	if ended.Unreadable != nil {
 		return Outcome{}, shuffle.UnreadableFrom(ended.Unreadable)
 	}
-	return Outcome{profilesFrom(ended.Profiles), ended.Sizes}, ended.Failure.Err()
+	return Outcome{profilesFrom(ended.Profiles), ended.Sizes, ended.Carried}, ended.Failure.Err()
 }
 
 func (p Profiles) messages() (messages []*rpc.Profile) {

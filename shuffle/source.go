@@ -13,6 +13,8 @@ type Source struct {
 	Address string
 	// Tasks has the ID of each, and Numbers its place in the stage.
 	Tasks, Numbers []int32
+	// Carried, if not nil, is the output of the only task, which no worker keeps.
+	Carried [][]byte
 }
 
 // Piece returns the tasks of s whose number, modulo pieces, is piece.
@@ -20,7 +22,7 @@ func (s Source) Piece(piece, pieces int) Source {
 	if pieces == 1 {
 		return s
 	}
-	picked := Source{Stage: s.Stage, Address: s.Address}
+	picked := Source{Stage: s.Stage, Address: s.Address, Carried: s.Carried}
 	for i, number := range s.Numbers {
 		if int(number)%pieces == piece {
 			picked.Tasks, picked.Numbers = append(picked.Tasks, s.Tasks[i]), append(picked.Numbers, number)
@@ -44,6 +46,31 @@ func Sizes(output *spill.Spool) []int64 {
 		sizes[partition*len(sizes)/output.Partitions()] += max(output.Bytes(partition), output.Rows(partition))
 	}
 	return sizes
+}
+
+// Carry returns a copy of the blocks in each partition of output, or nil if they take more than limit bytes.
+func Carry(output *spill.Spool, limit int64) ([][]byte, error) {
+	decoded := int64(0)
+	for partition := range output.Partitions() {
+		decoded += output.Bytes(partition)
+	}
+	if decoded >= limit {
+		return nil, nil
+	}
+	carried := make([][]byte, output.Partitions())
+	for partition := range carried {
+		for reader := output.NewReader(partition); ; {
+			blocks, err := reader.NextBlocks()
+			if limit -= int64(len(blocks)); err != nil || limit < 0 {
+				reader.Close()
+				return nil, err
+			} else if blocks == nil {
+				break
+			}
+			carried[partition] = append(carried[partition], blocks...)
+		}
+	}
+	return carried, nil
 }
 
 // Unreadable is the error of a task whose input is lost or damaged. The fault is not its own:

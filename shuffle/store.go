@@ -1,5 +1,6 @@
 // Package shuffle keeps the output of a worker's finished tasks until their
-// query ends, and moves it to the tasks that read it.
+// query ends, and moves it to the tasks that read it. Output too small to be
+// worth a fetch goes through the coordinator instead; see Carry.
 package shuffle
 
 import (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/spillway-sql/spillway/internal/stack"
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/scheduler"
 	"github.com/spillway-sql/spillway/vector/arrowbridge"
@@ -77,8 +78,10 @@ func (l *link) obey(ctx context.Context, message *rpc.CoordinatorMessage) {
 	case *rpc.CoordinatorMessage_Start:
 		l.start(ctx, order.Start)
 	case *rpc.CoordinatorMessage_Credit:
-		if task, ok := l.task(order.Credit); ok && len(task.unacknowledged) > 0 {
-			<-task.unacknowledged
+		if task, ok := l.task(order.Credit); ok {
+			for range min(len(task.unacknowledged), cap(task.unacknowledged)/2) {
+				<-task.unacknowledged
+			}
 		}
 	case *rpc.CoordinatorMessage_Cancel:
 		if task, ok := l.task(order.Cancel); ok {
@@ -107,9 +110,10 @@ func (l *link) start(ctx context.Context, order *rpc.StartTask) {
 	}
 	brief := query.briefings[order.Briefing]
 	ctx, cancel := context.WithCancel(ctx)
-	task := linkedTask{cancel, make(chan struct{}, max(1, order.Window))}
+	task := linkedTask{cancel, make(chan struct{}, max(2, order.Window))}
 	query.tasks[order.Id.GetTask()] = task
 	query.running.Go(func() {
+		stack.Grow()
 		// Nobody waits for a cancelled task, and a stopping worker must not pass its stop off as the task's fault.
 		if outcome, err := l.run(ctx, order, brief, task); ctx.Err() == nil {
 			l.send(&rpc.WorkerMessage{Event: &rpc.WorkerMessage_Ended{Ended: outcome.Message(order.Id, err)}})
@@ -129,7 +133,7 @@ func (l *link) run(ctx context.Context, order *rpc.StartTask, brief func() (*sch
 		return scheduler.Outcome{}, err
 	}
 	return l.worker.Run(ctx, scheduler.TaskFrom(order, briefing), func(record arrow.RecordBatch) error {
-		rows, err := arrowbridge.Stream(record.Schema(), record)
+		rows, err := arrowbridge.Stream(record)
 		if err != nil {
 			return err
 		}

@@ -155,7 +155,7 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 	defer leave()
 	ports := &exchange.Ports{
 		Query: uint64(task.Query), Task: task.ID, Partitions: fragment.Partitions, Sources: task.Sources, Share: task.Share,
-		Address: w.address, Store: &w.outputs, Peers: &w.peers,
+		CarryBytes: task.CarryBytes, Address: w.address, Store: &w.outputs, Peers: &w.peers,
 	}
 	host := udf.Host{Ctx: ctx, Go: w.functions, Hive: w.hive.Begin(ctx, fragment.Settings.TimeZone), Worker: w.address}
 	defer host.Hive.Close()
@@ -176,8 +176,8 @@ func (w *Worker) Run(ctx context.Context, task *scheduler.Task, deliver schedule
 		// A server logs at this level by default; the command line, whose user has the error, does not.
 		w.log.Info("task panicked", "query", task.Query, "task", task.ID, "cause", fault.Cause, "stack", string(fault.Stack))
 	}
-	_, keepsOutput := fragment.Root.(*plan.Exchange)
-	return scheduler.Outcome{Profiles: w.report(q, run, keepsOutput), Sizes: ports.Sizes}, err
+	keepsOutput := ports.Sizes != nil && ports.Carried == nil
+	return scheduler.Outcome{Profiles: w.report(q, run, keepsOutput), Sizes: ports.Sizes, Carried: ports.Carried}, err
 }
 
 // ReadDocumentsFrom says where the keyed tables are. A worker that serves reads its coordinator's.

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/spillway-sql/spillway/coordinator"
+	"github.com/spillway-sql/spillway/internal/stack"
 	"github.com/spillway-sql/spillway/rpc"
 	"github.com/spillway-sql/spillway/vector/arrowbridge"
 )
@@ -52,6 +53,7 @@ func (s service) DoGet(request *flight.Ticket, stream flight.FlightService_DoGet
 	var outcome, broken error
 	go func() {
 		defer close(messages)
+		stack.Grow()
 		outcome = t.produce(ctx, fetchSink{ctx, t.schema, messages})
 	}()
 	// The schema waits for the first rows, since clients report an early failure better without it.

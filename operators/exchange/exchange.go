@@ -28,8 +28,10 @@ type Ports struct {
 	Partitions int
 	Sources    []shuffle.Source
 	Share      shuffle.Share
-	// Sizes is set by Send, to those of the output.
-	Sizes []int64
+	// Send sets Sizes to those of the output, and Carried in place of keeping it if it is within CarryBytes.
+	Sizes      []int64
+	Carried    [][]byte
+	CarryBytes int64
 
 	// Address is this worker's. Sources that have it are read from Store, and the others through Peers.
 	Address string
@@ -37,11 +39,15 @@ type Ports struct {
 	Peers   *shuffle.Peers
 }
 
-// Send runs a plan.Exchange: it partitions its input into a spool, which outlives the task.
+// Send runs a plan.Exchange: it partitions its input into a spool, which outlives the task unless it is carried.
 func (p *Ports) Send(op *operators.Context, node *plan.Exchange) error {
 	budget := op.Query.Budget.Child("Exchange", 0)
 	output := spill.NewSpool(op.Store, budget, expr.ColumnTypes(node.Columns()), p.Partitions, &op.Spilled)
-	if err := fill(op, node, output); err != nil {
+	err := fill(op, node, output)
+	if err == nil && op.Spilled.Load() == 0 {
+		p.Carried, err = shuffle.Carry(output, p.CarryBytes)
+	}
+	if err != nil {
 		output.Close()
 		return err
 	}
@@ -50,7 +56,11 @@ func (p *Ports) Send(op *operators.Context, node *plan.Exchange) error {
 	op.Predict(func(room operators.Room, inputs operators.Inputs) operators.Demand {
 		return inputs.Of(node.Input, room).Into(bytes, bytes)
 	})
-	p.Store.Keep(p.Query, p.Task, output)
+	if p.Carried == nil {
+		p.Store.Keep(p.Query, p.Task, output)
+	} else {
+		output.Close()
+	}
 	return nil
 }
 
@@ -95,6 +105,7 @@ func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operator
 			return nil
 		}
 	}
+	var carried [][][]byte
 	var local []keptRows
 	var remote []*shuffle.Fetch
 	for _, source := range p.Sources {
@@ -103,6 +114,8 @@ func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operator
 		}
 		switch source = source.Piece(piece, pieces); {
 		case len(source.Tasks) == 0:
+		case source.Carried != nil:
+			carried = append(carried, source.Carried[first:end])
 		case source.Address != p.Address:
 			fetch := p.Peers.Fetch(op.Ctx, op.Budget, p.Query, source, first, end)
 			defer fetch.Close()
@@ -120,9 +133,11 @@ func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operator
 		}
 	}
 	sent := expr.ColumnTypes(node.Sent)
-	return op.Parallel(len(local)+len(remote)*op.Threads, func(d *operators.Driver, item int) error {
+	return op.Parallel(len(carried)+len(local)+len(remote)*op.Threads, func(d *operators.Driver, item int) error {
 		give := func(b *vector.Batch) error { return op.EmitAll(d, b.Project(node.Ordinals), emit) }
-		if item < len(local) {
+		if item < len(carried) {
+			return decode(op, d.Arena, concatenate(d.Arena, carried[item]), sent, give)
+		} else if item -= len(carried); item < len(local) {
 			return local[item].each(d.Arena, give)
 		}
 		// Tasks start at different workers, so as not to crowd one.
@@ -158,7 +173,7 @@ func drain(op *operators.Context, d *operators.Driver, fetch *shuffle.Fetch, col
 		}
 		blocks, err := message.Take(d.Arena)
 		if err == nil {
-			err = decode(d.Arena, blocks, columns, 2*spill.PageBytes(op.Budget), give)
+			err = decode(op, d.Arena, blocks, columns, give)
 		}
 		if err != nil {
 			return err
@@ -166,8 +181,22 @@ func drain(op *operators.Context, d *operators.Driver, fetch *shuffle.Fetch, col
 	}
 }
 
-// decode passes blocks on as batches of at most about batchBytes.
-func decode(a *vector.Arena, blocks []byte, columns []types.Type, batchBytes int, give func(*vector.Batch) error) error {
+// concatenate copies pieces off the heap, where vectors may point to them.
+func concatenate(a *vector.Arena, pieces [][]byte) []byte {
+	size := 0
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	all := a.Alloc(size)[:0]
+	for _, piece := range pieces {
+		all = append(all, piece...)
+	}
+	return all
+}
+
+// decode passes blocks on as batches of at most about two pages.
+func decode(op *operators.Context, a *vector.Arena, blocks []byte, columns []types.Type, give func(*vector.Batch) error) error {
+	batchBytes := 2 * spill.PageBytes(op.Budget)
 	for mark := a.Mark(); len(blocks) > 0; a.Rewind(mark) {
 		length, err := codec.Cut(blocks, vector.BatchRows, batchBytes)
 		if err != nil {

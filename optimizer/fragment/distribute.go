@@ -15,6 +15,9 @@ const firstPass = "first pass"
 // distributor adds the exchanges of one split.
 type distributor struct {
 	*Splitter
+	// root is the plan with its exchanges, and tasks the number in its last stage.
+	root  plan.Node
+	tasks int
 	// offered holds the runtime filters that other stages can make for themselves, by ID.
 	offered map[int]offeredFilter
 	// wishes has keys on which a node had best hash its input, if it must: some of its own, which suit a window above.

@@ -40,6 +40,8 @@ type Splitter struct {
 	stages []*plan.Fragment
 	// numbers has each stage's number, by the ID of its exchange. The last stage is under 0.
 	numbers map[int]int
+	// exchanges marks, by ID, those of the present split, and finished all whose stages have run.
+	exchanges, finished map[int]bool
 	// builds has the build sides whose size may change their join, by stage.
 	builds map[int]build
 	// measured marks the joins whose build side has run, and revised has those of them that it changed.
@@ -83,16 +85,21 @@ func Split(q *plan.Query, env *expr.Env, width int) ([]*plan.Fragment, *Splitter
 		query: q, whole: q.Root, template: template, width: width,
 		broadcastBytes: float64(min(env.Settings.BroadcastThreshold, env.Budget.Limit()/broadcastsPerBudget)),
 		added:          map[origin][]addition{}, numbers: map[int]int{}, measured: map[int]bool{}, revised: map[int]build{},
+		finished: map[int]bool{},
 	}
 	plan.Walk(q.Root, func(n plan.Node) {
 		s.lastID++
 		n.Info().ID = s.lastID
 	})
-	return s.split(), s
+	return s.newDistribution().cutIntoStages(), s
 }
 
 // Measured implements scheduler.Replanner. It keeps the query's Root up to date, for EXPLAIN ANALYZE.
 func (s *Splitter) Measured(stage int, bytes int64) (stages []*plan.Fragment, note string) {
+	if stage == s.numbers[0] {
+		return nil, ""
+	}
+	s.finished[s.stages[stage].Root.Info().ID] = true
 	sent, ok := s.builds[stage]
 	if !ok || s.measured[sent.join] {
 		return nil, ""
@@ -107,27 +114,56 @@ func (s *Splitter) Measured(stage int, bytes int64) (stages []*plan.Fragment, no
 		return nil, ""
 	}
 	s.revised[sent.join] = sent
-	return s.split(), fmt.Sprintf("measured %s: %s", humanize.IBytes(uint64(bytes)), note)
+	d := s.newDistribution()
+	if !s.mayKeepOnly(d.exchangeIDs()) {
+		delete(s.revised, sent.join)
+		return nil, ""
+	}
+	return d.cutIntoStages(), fmt.Sprintf("measured %s: %s", humanize.IBytes(uint64(bytes)), note)
 }
 
-func (s *Splitter) split() []*plan.Fragment {
+// mayKeepOnly reports whether the rows of all other exchanges may be made again. Those that
+// could then differ may not, since a scan may have been filtered by the first ones.
+func (s *Splitter) mayKeepOnly(kept map[int]bool) bool {
+	for id := range s.exchanges {
+		if !kept[id] && s.finished[id] && !Repeatable(s.stages[s.numbers[id]]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *distributor) exchangeIDs() map[int]bool {
+	ids := make(map[int]bool, len(d.sendings))
+	for exchange := range d.sendings {
+		ids[exchange.ID] = true
+	}
+	return ids
+}
+
+// newDistribution adds exchanges to a copy of the whole plan, by all that is known now.
+func (s *Splitter) newDistribution() *distributor {
 	d := &distributor{
-		Splitter: s, offered: map[int]offeredFilter{}, sendings: map[*plan.Exchange]*sending{},
+		Splitter: s, root: copyTree(s.whole), offered: map[int]offeredFilter{}, sendings: map[*plan.Exchange]*sending{},
 		shared: map[int]sharedRows{}, local: map[int]bool{}, wishes: map[plan.Node][]*expr.Expr{},
 	}
-	root := copyTree(s.whole)
-	tasks := d.taskCount(d.distribute(&root))
-	s.query.Root, s.builds, s.stages = root, map[int]build{}, slices.Clone(s.stages)
+	d.tasks = d.taskCount(d.distribute(&d.root))
+	return d
+}
+
+// cutIntoStages makes d the present split. It keeps the query's Root up to date, for EXPLAIN ANALYZE.
+func (d *distributor) cutIntoStages() []*plan.Fragment {
+	d.query.Root, d.exchanges, d.builds, d.stages = d.root, d.exchangeIDs(), map[int]build{}, slices.Clone(d.stages)
 	c := &cutter{distributor: d, cut: map[int]bool{}, applied: map[int][]plan.KeyFilter{}}
-	last := c.newStage(root, tasks)
-	last.Names = s.query.Names
+	last := c.newStage(d.root, d.tasks)
+	last.Names = d.query.Names
 	c.number(0, last)
-	plan.Walk(root, func(n plan.Node) {
+	plan.Walk(d.root, func(n plan.Node) {
 		if scan, ok := n.(*plan.Scan); ok {
 			scan.KeyFilters = c.applied[scan.ID] // EXPLAIN shows no others.
 		}
 	})
-	return s.stages
+	return d.stages
 }
 
 // identify gives an added node, which has one input, the ID that it had in earlier splits or else a new one.

@@ -73,7 +73,7 @@ func valueOf(column arrow.Array, i int) (v vector.Value) {
 func roundTrip(t rapid.TB, a *vector.Arena, v *vector.Vector) (sizes []int) {
 	schema, row := Schema([]types.Field{{Name: "c", Type: v.Type}}), 0
 	err := Export(a, schema, &vector.Batch{Columns: []*vector.Vector{v}, Len: v.Len}, func(record arrow.RecordBatch) error {
-		stream, err := Marshal(schema, record)
+		stream, err := Marshal(record)
 		if err != nil {
 			return err
 		}

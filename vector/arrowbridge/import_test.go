@@ -113,7 +113,7 @@ func TestImportChecksAndBoundsWhatComes(t *testing.T) {
 func TestADamagedStreamIsAnError(t *testing.T) {
 	column := fromJSON(t, arrow.BinaryTypes.String, `["a", null, "c"]`)
 	record := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "c", Type: column.DataType(), Nullable: true}}, nil), []arrow.Array{column}, 3)
-	stream, err := arrowbridge.Marshal(record.Schema(), record)
+	stream, err := arrowbridge.Marshal(record)
 	if err != nil {
 		t.Fatal(err)
 	}

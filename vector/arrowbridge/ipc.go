@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -32,27 +33,32 @@ func SchemaMessage(schema *arrow.Schema) []byte {
 	return payload.Meta().Bytes()
 }
 
-// Marshal returns an Arrow IPC stream of schema and records, which have no dictionaries.
-func Marshal(schema *arrow.Schema, records ...arrow.RecordBatch) ([]byte, error) {
-	stream, err := Stream(schema, records...)
+// MarshalSchema returns an Arrow IPC stream of no record batches.
+func MarshalSchema(schema *arrow.Schema) []byte {
+	return append(framed(SchemaMessage(schema)), framed(nil)...)
+}
+
+// Marshal returns an Arrow IPC stream of one record batch, which has no dictionaries.
+func Marshal(record arrow.RecordBatch) ([]byte, error) {
+	stream, err := Stream(record)
 	return bytes.Join(stream, nil), err
 }
 
-// Stream is Marshal in pieces, which share the records' memory.
-func Stream(schema *arrow.Schema, records ...arrow.RecordBatch) ([][]byte, error) {
-	stream := [][]byte{framed(SchemaMessage(schema))}
-	for _, record := range records {
-		header, body, err := Message(record)
-		if err != nil {
-			return nil, err
-		}
-		stream = append(append(stream, framed(header)), body...)
+// Stream is Marshal in pieces, which share the record's memory.
+func Stream(record arrow.RecordBatch) ([][]byte, error) {
+	if r, ok := record.(*received); ok {
+		return [][]byte{r.stream}, nil
 	}
-	return append(stream, framed(nil)), nil
+	header, body, err := Message(record)
+	return slices.Concat([][]byte{framed(SchemaMessage(record.Schema())), framed(header)}, body, [][]byte{framed(nil)}), err
 }
 
 // messages is an ipc.MessageReader whose messages share the stream's memory.
-type messages struct{ rest []byte }
+type messages struct {
+	rest []byte
+	// header and body are those of the last message.
+	header, body []byte
+}
 
 func (*messages) Retain()  {}
 func (*messages) Release() {}
@@ -67,34 +73,41 @@ func (m *messages) Message() (*ipc.Message, error) {
 	} else if size > len(rest) {
 		return nil, io.ErrUnexpectedEOF
 	}
-	header, rest := buffer(rest[:size]), rest[size:]
-	body := ipc.NewMessage(header, buffer(nil)).BodyLen()
+	m.header, rest = rest[:size], rest[size:]
+	body := ipc.NewMessage(buffer(m.header), buffer(nil)).BodyLen()
 	if body < 0 || body > int64(len(rest)) {
 		return nil, io.ErrUnexpectedEOF
 	}
-	m.rest = rest[body:]
-	return ipc.NewMessage(header, buffer(rest[:body:body])), nil
+	m.body, m.rest = rest[:body:body], rest[body:]
+	return ipc.NewMessage(buffer(m.header), buffer(m.body)), nil
+}
+
+// received is a record batch that still has the stream in which it came, and so is passed on without being encoded again.
+type received struct {
+	arrow.RecordBatch
+	stream, header, body []byte
 }
 
 // UnmarshalSchema returns the schema of an Arrow IPC stream.
 func UnmarshalSchema(stream []byte) (*arrow.Schema, error) {
-	reader, err := ipc.NewReaderFromMessageReader(&messages{stream})
+	reader, err := ipc.NewReaderFromMessageReader(&messages{rest: stream})
 	if err != nil {
 		return nil, fmt.Errorf("reading a schema: %w", err)
 	}
 	return reader.Schema(), nil
 }
 
-// Unmarshal returns the first record batch of an Arrow IPC stream, which must never change.
+// Unmarshal returns the record batch of an Arrow IPC stream of one, which must never change.
 func Unmarshal(stream []byte) (arrow.RecordBatch, error) {
-	reader, err := ipc.NewReaderFromMessageReader(&messages{stream})
+	from := &messages{rest: stream}
+	reader, err := ipc.NewReaderFromMessageReader(from)
 	if err == nil && !reader.Next() {
 		err = cmp.Or(reader.Err(), io.ErrUnexpectedEOF)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading rows: %w", err)
 	}
-	return reader.RecordBatch(), nil
+	return &received{reader.RecordBatch(), stream, from.header, from.body}, nil
 }
 
 // keeper is a writer that keeps the very slices that it is given.
@@ -107,6 +120,9 @@ func (k *keeper) Write(data []byte) (int, error) {
 
 // Message returns the two parts of a record batch's IPC message. The body shares the batch's memory.
 func Message(record arrow.RecordBatch) (header []byte, body [][]byte, err error) {
+	if r, ok := record.(*received); ok {
+		return r.header, [][]byte{r.body}, nil
+	}
 	payload, err := ipc.GetRecordBatchPayload(record)
 	if err == nil {
 		header, err = payload.Meta().Bytes(), payload.SerializeBody((*keeper)(&body))
