@@ -136,9 +136,14 @@ func (c *consumer) isFull(ids []uint32) bool {
 	if t.len() < staleTableGroups || t.isKept() {
 		return false
 	}
-	oldest, _ := simd.MinMax(memory.Cast[int32](memory.Bytes(ids)))
-	stale := int(oldest) > t.len()/2 && len(ids) >= vector.BatchRows/4
+	stale := t.hasMovedOn(ids) && len(ids) >= vector.BatchRows/4
 	return stale && !c.fitsEstimate() || t.budget.Used() > cachedTableBytes && !t.groups.InArray() && t.len() > c.rows/4
+}
+
+// hasMovedOn reports whether the groups of a batch all lie in the table's younger half.
+func (t *table) hasMovedOn(ids []uint32) bool {
+	oldest, _ := simd.MinMax(memory.Cast[int32](memory.Bytes(ids)))
+	return int(oldest) > t.len()/2
 }
 
 // isKept reports whether the table stays, however poorly it fits the caches. Partitioning

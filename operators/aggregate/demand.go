@@ -6,11 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/keys"
-	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -27,7 +25,7 @@ type drains struct {
 // count notes a table, and the groups of its last batch.
 func (d *drains) count(t *table, ids []uint32) {
 	d.all.Add(1)
-	if oldest, _ := simd.MinMax(memory.Cast[int32](memory.Bytes(ids))); int(oldest) > t.len()/2 || t.len() <= len(ids) {
+	if t.hasMovedOn(ids) || t.len() <= len(ids) {
 		d.stale.Add(1)
 	}
 	d.mu.Lock()

@@ -31,9 +31,7 @@ type front struct {
 
 func newCutter(budget *memory.Budget, shape Shape, runs []run) *cutter {
 	c := &cutter{budget: budget, shape: shape, everyRow: memory.Make[uint32](budget, vector.BatchRows)}
-	for i := range c.everyRow {
-		c.everyRow[i] = uint32(i)
-	}
+	vector.FillSequence(c.everyRow, 0)
 	for _, r := range runs {
 		c.fronts = append(c.fronts, front{reader: r.open()})
 	}

@@ -97,8 +97,7 @@ func (l *leaders) contenders(a *vector.Arena, b *vector.Batch) []uint32 {
 	for i, otherGroup := range l.keyOrder[:groups].CompareRows(a, b, bars) {
 		flags[i] = simd.Flag(flags[i] < worst) | otherGroup&1
 	}
-	rows := memory.Make[uint32](a, b.Len)
-	return rows[:simd.SelectTrue(rows, flags)]
+	return vector.FlaggedRows(a, flags)
 }
 
 func (l *leaders) slotsOf(a *vector.Arena, b *vector.Batch) []uint32 {

@@ -2,7 +2,6 @@ package sort
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/spillway-sql/spillway/spill"
@@ -83,7 +82,7 @@ func (s *Sorter) mergeRuns(a *vector.Arena, layout *sortkey.Layout, runs []run) 
 	for left := s.top; left > 0; a.Rewind(mark) {
 		b, err := m.next(a)
 		if b == nil || s.op.Ctx.Err() != nil {
-			return merged, cmp.Or(err, context.Cause(s.op.Ctx))
+			return merged, cmp.Or(err, s.op.Cancelled())
 		}
 		if err := s.writer.WriteTo(a, b, merged.partition); err != nil {
 			return run{}, err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
-	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/sortkey"
 	"github.com/spillway-sql/spillway/vector/types"
 )
@@ -59,8 +58,7 @@ func (g *groups) startRecording() {
 
 // recordEnds writes where each group starts: so the end of group i is at i+1.
 func (g *groups) recordEnds(a *vector.Arena) error {
-	rows := memory.Make[uint32](a, len(g.isFirst))
-	rows = rows[:simd.SelectTrue(rows, g.isFirst)]
+	rows := vector.FlaggedRows(a, g.isFirst)
 	starts := memory.Make[int64](a, len(rows))
 	for i, row := range rows {
 		starts[i] = g.e.first + int64(row)

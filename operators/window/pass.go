@@ -1,7 +1,6 @@
 package window
 
 import (
-	"context"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -156,7 +155,7 @@ func (e *evaluation) pass(a *vector.Arena, next source, size int, visit func() e
 			return err
 		}
 	}
-	return context.Cause(e.op.Ctx)
+	return e.op.Cancelled()
 }
 
 func (e *evaluation) emitBatch(d *operators.Driver) error {

@@ -2,7 +2,6 @@ package window
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -202,7 +201,7 @@ func (t *tree) addLevel(a *vector.Arena) error {
 		}
 		a.Rewind(mark)
 	}
-	return context.Cause(t.e.op.Ctx)
+	return t.e.op.Cancelled()
 }
 
 func (l *level) reset(groups int) {

@@ -71,8 +71,8 @@ func (o Order) CompareRows(a *vector.Arena, x, y *vector.Batch) []int8 {
 		for i, sign := range signs {
 			flags[i] = simd.Flag(sign == 0)
 		}
-		tied := memory.Make[uint32](a, x.Len)
-		if tied = tied[:simd.SelectTrue(tied, flags)]; len(tied) == 0 {
+		tied := vector.FlaggedRows(a, flags)
+		if len(tied) == 0 {
 			break
 		}
 		for i, sign := range key.compareRows(a, vector.Select(a, x.Columns[key.Column], tied), vector.Select(a, y.Columns[key.Column], tied)) {
