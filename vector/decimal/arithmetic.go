@@ -77,7 +77,8 @@ func Multiply(x, y Int128, drop int) (Int128, bool) {
 // Divide returns x * 10^shift / y, rounded HalfUp. y is not zero and shift is not negative.
 func Divide(x, y Int128, shift int) (Int128, bool) {
 	if x.FitsInt64() && y.FitsInt64() && shift <= wordDigits {
-		return DivideWords(int64(x.Lo), int64(y.Lo), Pow10Wide[shift]), true
+		hi, lo := bits.Mul64(x.Abs().Lo, uint64(Pow10[shift]))
+		return roundedQuotient(hi, lo, y.Abs().Lo, (x.Hi^y.Hi)>>63), true
 	}
 	// A dividend past 256 bits would leave a quotient past MaxDigits.
 	m, fits := magnitude(x).scaleUp(shift)
@@ -90,11 +91,15 @@ func Divide(x, y Int128, shift int) (Int128, bool) {
 	return result, ok && fits
 }
 
-// DivideWords returns x * factor / y, rounded HalfUp. y is not zero, factor is positive, and the product has at most MaxDigits digits.
-func DivideWords(x, y int64, factor Int128) Int128 {
-	m := uint64(max(x, -x))
-	hi, lo := bits.Mul64(m, factor.Lo)
-	return roundedQuotient(hi+m*uint64(factor.Hi), lo, uint64(max(y, -y)), (x^y)>>63)
+// DivideAll is Divide for many narrow decimals. A ratio is arbitrary if its divisor is zero, or its dividend times 10^shift has over MaxDigits digits.
+func DivideAll(ratios []Int128, dividends, divisors []int64, shift int) {
+	factor := Pow10Wide[shift]
+	for i, y := range divisors {
+		x := dividends[i]
+		m := uint64(max(x, -x))
+		hi, lo := bits.Mul64(m, factor.Lo)
+		ratios[i] = roundedQuotient(hi+m*uint64(factor.Hi), lo, max(uint64(max(y, -y)), 1), (x^y)>>63)
+	}
 }
 
 // roundedQuotient divides the magnitude hi, lo by a word, rounding HalfUp. The result is negative for a sign of -1, and not for 0.

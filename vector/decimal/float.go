@@ -17,21 +17,19 @@ var fives = func() (powers [28]uint64) {
 // ToFloat64 returns the double nearest to x, which has the given scale.
 func ToFloat64(x Int128, scale int) float64 {
 	m := x.Abs()
+	hi, lo := uint64(m.Hi), m.Lo
 	switch {
-	case m.Hi == 0 && m.Lo <= 1<<53 && scale <= 22:
+	case hi|lo>>53 == 0 && scale <= 22:
 		// One division of exact operands rounds once.
 		return float64(int64(x.Lo)) / math.Pow10(scale)
-	case scale >= len(fives) || uint64(m.Hi) >= 1<<62 || m.Hi == 0 && m.Lo < 4:
+	case scale >= len(fives) || hi >= 1<<62:
 		return toFloat(x, scale, 64)
 	}
-	// 10^scale is 5^scale * 2^scale. Dividing 126 bits by 64 gives more bits than a double holds, and the last says whether any were left.
-	hi, lo, twos := uint64(m.Hi), m.Lo, -scale
-	if hi == 0 {
-		hi, lo, twos = lo>>2, lo<<62, twos-62
-	}
-	up, divisorUp := bits.LeadingZeros64(hi)-2, bits.LeadingZeros64(fives[scale])
-	quotient, rest := bits.Div64(hi<<up|lo>>(64-up), lo<<up, fives[scale]<<divisorUp)
-	unit := math.Float64frombits(uint64(x.Hi)&(1<<63) | uint64(1023+twos-up+divisorUp)<<52)
+	// 10^scale is 5^scale * 2^scale. Dividing 126 bits by 64 gives more than a double holds, and the last says whether any were left.
+	zeros := bits.LeadingZeros64(hi)
+	up, divisorUp := uint(zeros+zeros>>6*bits.LeadingZeros64(lo)-2), uint(bits.LeadingZeros64(fives[scale]))
+	quotient, rest := bits.Div64(hi<<up|lo>>(64-up)|lo<<(up-64), lo<<up, fives[scale]<<divisorUp)
+	unit := math.Float64frombits(uint64(x.Hi)&(1<<63) | uint64(1023+divisorUp-up-uint(scale))<<52)
 	return float64(int64(quotient|min(rest, 1))) * unit
 }
 

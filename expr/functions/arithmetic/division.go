@@ -9,6 +9,7 @@ import (
 	"github.com/spillway-sql/spillway/expr/coerce"
 	"github.com/spillway-sql/spillway/expr/functions/internal/declare"
 	"github.com/spillway-sql/spillway/expr/kernel"
+	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/simd"
@@ -112,27 +113,36 @@ func divideNarrow(a *vector.Arena, call *expr.Expr, x, y *vector.Vector, shift i
 	if bound >= math.Pow10(types.MaxPrecision)*roundingMargin {
 		return nil
 	}
-	physical := call.Type.Physical()
-	if bound < narrowLimit {
-		physical = types.Int64
-	}
-	ratios := vector.NewPhysical(a, call.Type, physical, x.Len)
 	x, y = vector.FlattenNarrow(a, x), vector.FlattenNarrow(a, y)
-	ratios.Valid = vector.AllValid(a, x, y)
-	dividends, divisors, factor := vector.Values[int64](x), vector.Values[int64](y), decimal.Pow10Wide[shift]
-	for i, divisor := range divisors {
-		switch {
-		case divisor == 0 && call.Mode == expr.ANSI && ratios.Valid.IsValid(i):
-			return nil
-		case divisor == 0:
-			ratios.SetNull(a, i)
-		case physical == types.Int64:
-			vector.Values[int64](ratios)[i] = int64(decimal.DivideWords(dividends[i], divisor, factor).Lo)
-		default:
-			vector.Values[decimal.Int128](ratios)[i] = decimal.DivideWords(dividends[i], divisor, factor)
-		}
+	dividends, divisors := vector.Values[int64](x), vector.Values[int64](y)
+	var ratios *vector.Vector
+	if bound < exactAsDouble {
+		ratios = vector.NewPhysical(a, call.Type, types.Int64, x.Len)
+		smallRatios(vector.Values[int64](ratios), dividends, divisors, math.Pow10(shift))
+	} else {
+		ratios = vector.NewPhysical(a, call.Type, types.Int128, x.Len)
+		decimal.DivideAll(vector.Values[decimal.Int128](ratios), dividends, divisors, shift)
 	}
-	return ratios
+	ratios.Valid = vector.AllValid(a, x, y)
+	zeros := memory.Make[int8](a, y.Len)
+	simd.Between(zeros, divisors, 0, 0, false)
+	for _, row := range vector.FlaggedRows(a, zeros) {
+		if call.Mode == expr.ANSI && ratios.Valid.IsValid(int(row)) {
+			return nil
+		}
+		ratios.SetNull(a, int(row))
+	}
+	return vector.Narrow(a, ratios)
+}
+
+// exactAsDouble bounds the dividends whose ratios, in doubles, err by less than their distance from a tie.
+const exactAsDouble = 1 << 50
+
+func smallRatios(out, dividends, divisors []int64, factor float64) {
+	for i, divisor := range divisors {
+		ratio := float64(dividends[i]) * factor / float64(divisor)
+		out[i] = int64(ratio + math.Copysign(0.5, ratio))
+	}
 }
 
 func bindQuotient(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {

@@ -8,7 +8,6 @@ import (
 	"crypto/sha512"
 	"encoding/binary"
 	"encoding/hex"
-	"hash"
 	"hash/crc32"
 	"math"
 	"math/bits"
@@ -35,38 +34,45 @@ func init() {
 		kernel.Stateful(func() kernel.Compiler { return hashRows[int64](&xx{}) }), declare.Safe, declare.SeesNulls)
 
 	ofBinary := coerce.Returns(types.String, coerce.Binary)
-	family.Function("md5(data)", "The MD5 digest of data, in hexadecimal.", ofBinary, digesting(md5.New), declare.Safe)
-	family.Function("sha1(data)", "The SHA-1 digest of data, in hexadecimal.", ofBinary, digesting(sha1.New), declare.Safe, declare.Alias("sha"))
+	family.Function("md5(data)", "The MD5 digest of data, in hexadecimal.", ofBinary, kernel.UnaryRow(md5Of), declare.Safe)
+	family.Function("sha1(data)", "The SHA-1 digest of data, in hexadecimal.", ofBinary, kernel.UnaryRow(sha1Of), declare.Safe, declare.Alias("sha"))
 	family.Function("sha2(data, bits)", "The SHA-2 digest of data with 224, 256 (or 0), 384 or 512 bits, in hexadecimal. NULL for any other size.",
-		coerce.Returns(types.String, coerce.Binary, coerce.Int), kernel.Stateful(sha2), declare.Safe)
+		coerce.Returns(types.String, coerce.Binary, coerce.Int), kernel.BinaryRow(sha2Of), declare.Safe)
 	family.Function("crc32(data)", "The CRC-32 checksum of data.", coerce.Returns(types.BigInt, coerce.Binary),
 		kernel.Unary(func(data string) int64 { return int64(crc32.ChecksumIEEE(kernel.AsBytes(data))) }), declare.Safe)
 }
 
-func digesting(newHash func() hash.Hash) kernel.Compiler {
-	return kernel.Stateful(func() kernel.Compiler {
-		h := newHash()
-		return kernel.UnaryRow(func(r *kernel.Row, data string) vector.View { return digest(r, h, data) })
-	})
-}
-
-func digest(r *kernel.Row, h hash.Hash, data string) vector.View {
-	h.Reset()
-	h.Write(kernel.AsBytes(data))
-	sum := h.Sum(r.Buffer)
-	r.Buffer = sum[:0]
+func hexOf(r *kernel.Row, sum []byte) vector.View {
 	return vector.ViewOf(hex.AppendEncode(r.Arena.AllocPacked(2 * len(sum))[:0], sum))
 }
 
-func sha2() kernel.Compiler {
-	hashes := map[int32]hash.Hash{0: sha256.New(), 224: sha256.New224(), 256: sha256.New(), 384: sha512.New384(), 512: sha512.New()}
-	return kernel.BinaryRow(func(r *kernel.Row, data string, size int32) vector.View {
-		if h := hashes[size]; h != nil {
-			return digest(r, h, data)
-		}
-		r.Null()
-		return vector.View{}
-	})
+func md5Of(r *kernel.Row, data vector.View) vector.View {
+	sum := md5.Sum(data.Bytes())
+	return hexOf(r, sum[:])
+}
+
+func sha1Of(r *kernel.Row, data vector.View) vector.View {
+	sum := sha1.Sum(data.Bytes())
+	return hexOf(r, sum[:])
+}
+
+func sha2Of(r *kernel.Row, data vector.View, size int32) vector.View {
+	switch size {
+	case 224:
+		sum := sha256.Sum224(data.Bytes())
+		return hexOf(r, sum[:])
+	case 0, 256:
+		sum := sha256.Sum256(data.Bytes())
+		return hexOf(r, sum[:])
+	case 384:
+		sum := sha512.Sum384(data.Bytes())
+		return hexOf(r, sum[:])
+	case 512:
+		sum := sha512.Sum512(data.Bytes())
+		return hexOf(r, sum[:])
+	}
+	r.Null()
+	return vector.View{}
 }
 
 // hasher is a seeded hash of bytes.

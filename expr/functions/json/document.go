@@ -59,6 +59,8 @@ type document struct {
 	rest  string
 	// resolved holds the strings that had escapes.
 	resolved []byte
+	// keyLengths has those of the last text's keys, in order, as guesses for the next.
+	keyLengths [256]uint8
 }
 
 // parse reads the first value of s, and ignores what follows it.

@@ -63,7 +63,7 @@ func TestAssemblyGivesTheSameNodes(t *testing.T) {
 		}
 		for i := range parts {
 			if parts[i] = space + value(depth+1); isObject {
-				parts[i] = space + `"k"` + space + ":" + parts[i]
+				parts[i] = space + `"` + strings.Repeat(pick("k", "k", "kk", "a longer one"), 1+random.IntN(4)) + `"` + space + ":" + parts[i]
 			}
 		}
 		if isObject {
@@ -71,6 +71,7 @@ func TestAssemblyGivesTheSameNodes(t *testing.T) {
 		}
 		return "[" + strings.Join(parts, ",") + "]"
 	}
+	var guesses [256]uint8
 	for range 100_000 {
 		s := value(0) + pick("", ",1")
 		switch at := random.IntN(len(s)); random.IntN(4) {
@@ -79,10 +80,11 @@ func TestAssemblyGivesTheSameNodes(t *testing.T) {
 		case 1, 2:
 			s = s[:at] + pick("", "0", "-", "+", ".", "e", ",", ":", `"`, `\`, "\x00", "\x1f", " ", "]", "}", "[", "{", "/") + s[at+random.IntN(2):]
 		}
-		got, want := document{rest: s, nodes: make([]node, 1, 1+random.IntN(200))}, document{rest: s, nodes: make([]node, 1)}
+		got, want := document{rest: s, nodes: make([]node, 1, 1+random.IntN(200)), keyLengths: guesses}, document{rest: s, nodes: make([]node, 1)}
 		if !got.plainContainer() {
 			continue
 		}
+		guesses = got.keyLengths
 		if taken++; !want.value(0) || !slices.Equal(got.nodes, want.nodes) || got.rest != want.rest {
 			t.Fatalf("%q gives %v, want %v", s, got.nodes, want.nodes)
 		}

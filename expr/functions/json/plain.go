@@ -25,7 +25,7 @@ func (d *document) plainContainer() bool {
 		return false
 	}
 	next := &d.nodes[:count+1][count]
-	total, left := parseAVX2((*byte)(unsafe.Pointer(next)), count, cap(d.nodes), start, len(s))
+	total, left := parseAVX2((*byte)(unsafe.Pointer(next)), count, cap(d.nodes), start, len(s), &d.keyLengths)
 	if total > 0 {
 		d.nodes, d.rest = d.nodes[:total], s[len(s)-left:]
 	}

@@ -5,4 +5,4 @@
 package json
 
 //go:noescape
-func parseAVX2(next *byte, count int, room int, text *byte, size int) (total int, left int)
+func parseAVX2(next *byte, count int, room int, text *byte, size int, keyLengths *[256]uint8) (total int, left int)

@@ -4,14 +4,15 @@
 
 #include "textflag.h"
 
-// func parseAVX2(next *byte, count int, room int, text *byte, size int) (total int, left int)
+// func parseAVX2(next *byte, count int, room int, text *byte, size int, keyLengths *[256]uint8) (total int, left int)
 // Requires: AVX, AVX2, BMI, BMI2
-TEXT ·parseAVX2(SB), NOSPLIT, $0-56
+TEXT ·parseAVX2(SB), NOSPLIT, $0-64
 	MOVQ         next+0(FP), AX
 	MOVQ         count+8(FP), CX
 	MOVQ         room+16(FP), DX
-	MOVQ         text+24(FP), DI
-	MOVQ         size+32(FP), R8
+	MOVQ         keyLengths+40(FP), R8
+	MOVQ         text+24(FP), R9
+	MOVQ         size+32(FP), R10
 	MOVL         $0x00000022, BX
 	VMOVD        BX, X0
 	VPBROADCASTB X0, Y0
@@ -21,19 +22,20 @@ TEXT ·parseAVX2(SB), NOSPLIT, $0-56
 	MOVL         $0x0000001f, BX
 	VMOVD        BX, X2
 	VPBROADCASTB X2, Y2
-	ADDQ         DI, R8
+	ADDQ         R9, R10
 	XORQ         BX, BX
 	XORQ         SI, SI
+	XORQ         DI, DI
 
 l1:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
 	JBE     l2
-	CMPB    R9, $0x7b
+	CMPB    R11, $0x7b
 	JE      object
-	CMPB    R9, $0x5b
+	CMPB    R11, $0x5b
 	JE      array
 	JMP     Decline
 
@@ -43,7 +45,7 @@ object:
 	INCQ CX
 	MOVQ $0x00000006, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
+	MOVQ R9, 16(AX)
 	MOVQ BX, 8(AX)
 	MOVQ $0x00000000, 24(AX)
 	MOVQ AX, BX
@@ -51,216 +53,223 @@ object:
 	INCQ SI
 	CMPQ SI, $0x000001f4
 	JA   Decline
-	INCQ DI
+	INCQ R9
 
 l3:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
 	JBE     l4
-	CMPB    R9, $0x7d
+	CMPB    R11, $0x7d
 	JE      objectEnd
 
 objectMember:
 	INCL 4(BX)
-	CMPB R9, $0x22
+	CMPB R11, $0x22
 	JNE  Decline
-	INCQ DI
+	INCQ R9
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000004, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
 
 l5:
-	VMOVDQU   (DI), Y3
+	VMOVDQU   (R9), Y3
 	VPCMPEQB  Y3, Y0, Y4
-	VPMOVMSKB Y4, R10
+	VPMOVMSKB Y4, R12
 	VPMINUB   Y3, Y2, Y5
 	VPCMPEQB  Y3, Y5, Y5
 	VPCMPEQB  Y3, Y1, Y4
 	VPOR      Y4, Y5, Y5
-	VPMOVMSKB Y5, R11
-	TZCNTL    R10, R10
-	ADDQ      R10, DI
-	BZHIL     R10, R11, R11
-	JNZ       Decline
-	CMPL      R10, $0x20
-	JE        l6
-	NEGQ      R9
-	ADDQ      DI, R9
-	MOVQ      R9, 24(AX)
-	ADDQ      $0x20, AX
-	INCQ      DI
+	VPMOVMSKB Y5, R13
+	TZCNTL    R12, R12
+	MOVBLZX   (R8)(DI*1), R14
+	CMPL      R14, R12
+	JNE       l7
 
-l7:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
-	JBE     l8
-	CMPB    R9, $0x3a
-	JNE     Decline
-	INCQ    DI
+l6:
+	ADDQ    R14, R9
+	BZHIL   R12, R13, R13
+	JNZ     Decline
+	CMPL    R12, $0x20
+	JE      l8
+	NEGQ    R11
+	ADDQ    R9, R11
+	MOVQ    R11, 24(AX)
+	ADDQ    $0x20, AX
+	INCQ    R9
+	INCL    DI
+	MOVBLZX DI, DI
 
 l9:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
 	JBE     l10
-	CMPB    R9, $0x22
-	JNE     l11
-	INCQ    DI
+	CMPB    R11, $0x3a
+	JNE     Decline
+	INCQ    R9
+
+l11:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
+	JBE     l12
+	CMPB    R11, $0x22
+	JNE     l13
+	INCQ    R9
 	CMPQ    CX, DX
 	JAE     Decline
 	INCQ    CX
 	MOVQ    $0x00000004, (AX)
 	MOVQ    CX, 8(AX)
-	MOVQ    DI, 16(AX)
-	MOVQ    DI, R9
+	MOVQ    R9, 16(AX)
+	MOVQ    R9, R11
 
-l12:
-	VMOVDQU   (DI), Y3
+l14:
+	VMOVDQU   (R9), Y3
 	VPCMPEQB  Y3, Y0, Y4
-	VPMOVMSKB Y4, R10
+	VPMOVMSKB Y4, R12
 	VPMINUB   Y3, Y2, Y5
 	VPCMPEQB  Y3, Y5, Y5
 	VPCMPEQB  Y3, Y1, Y4
 	VPOR      Y4, Y5, Y5
-	VPMOVMSKB Y5, R11
-	TZCNTL    R10, R10
-	ADDQ      R10, DI
-	BZHIL     R10, R11, R11
+	VPMOVMSKB Y5, R13
+	TZCNTL    R12, R12
+	ADDQ      R12, R9
+	BZHIL     R12, R13, R13
 	JNZ       Decline
-	CMPL      R10, $0x20
-	JE        l13
-	NEGQ      R9
-	ADDQ      DI, R9
-	MOVQ      R9, 24(AX)
+	CMPL      R12, $0x20
+	JE        l15
+	NEGQ      R11
+	ADDQ      R9, R11
+	MOVQ      R11, 24(AX)
 	ADDQ      $0x20, AX
-	INCQ      DI
+	INCQ      R9
 	JMP       objectNext
 
-l11:
-	CMPB R9, $0x39
-	JA   l14
+l13:
+	CMPB R11, $0x39
+	JA   l16
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000002, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R10
-	CMPB R9, $0x2d
-	JNE  l15
-	INCQ DI
-
-l15:
-	MOVQ DI, R11
-
-l19:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVQ    (DI), R9
-	MOVQ    R9, R12
-	ADDQ    pastNines<>+0(SB), R9
-	SUBQ    zeros<>+0(SB), R12
-	ORQ     R12, R9
-	ANDQ    tops<>+0(SB), R9
-	JZ      l20
-	TZCNTQ  R9, R9
-	SHRQ    $0x03, R9
-	ADDQ    R9, DI
-	CMPQ    R11, DI
-	JE      Decline
-	MOVBLZX (DI), R9
-	CMPB    (R11), $0x30
-	JNE     l16
-	INCQ    R11
-	CMPQ    R11, DI
-	JNE     Decline
-
-l16:
-	CMPB R9, $0x2e
+	MOVQ R9, 16(AX)
+	MOVQ R9, R12
+	CMPB R11, $0x2d
 	JNE  l17
-	MOVQ $0x00000003, (AX)
-	INCQ DI
-	MOVQ DI, R9
+	INCQ R9
+
+l17:
+	MOVQ R9, R13
 
 l21:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVQ    (DI), R11
-	MOVQ    R11, R12
+	MOVQ    (R9), R11
+	MOVQ    R11, R14
 	ADDQ    pastNines<>+0(SB), R11
-	SUBQ    zeros<>+0(SB), R12
-	ORQ     R12, R11
+	SUBQ    zeros<>+0(SB), R14
+	ORQ     R14, R11
 	ANDQ    tops<>+0(SB), R11
 	JZ      l22
 	TZCNTQ  R11, R11
 	SHRQ    $0x03, R11
-	ADDQ    R11, DI
-	CMPQ    R9, DI
+	ADDQ    R11, R9
+	CMPQ    R13, R9
 	JE      Decline
-	MOVBLZX (DI), R9
-
-l17:
-	ORL  $0x20, R9
-	CMPB R9, $0x65
-	JE   l23
+	MOVBLZX (R9), R11
+	CMPB    (R13), $0x30
+	JNE     l18
+	INCQ    R13
+	CMPQ    R13, R9
+	JNE     Decline
 
 l18:
-	NEGQ R10
-	ADDQ DI, R10
-	MOVQ R10, 24(AX)
+	CMPB R11, $0x2e
+	JNE  l19
+	MOVQ $0x00000003, (AX)
+	INCQ R9
+	MOVQ R9, R11
+
+l23:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVQ    (R9), R13
+	MOVQ    R13, R14
+	ADDQ    pastNines<>+0(SB), R13
+	SUBQ    zeros<>+0(SB), R14
+	ORQ     R14, R13
+	ANDQ    tops<>+0(SB), R13
+	JZ      l24
+	TZCNTQ  R13, R13
+	SHRQ    $0x03, R13
+	ADDQ    R13, R9
+	CMPQ    R11, R9
+	JE      Decline
+	MOVBLZX (R9), R11
+
+l19:
+	ORL  $0x20, R11
+	CMPB R11, $0x65
+	JE   l25
+
+l20:
+	NEGQ R12
+	ADDQ R9, R12
+	MOVQ R12, 24(AX)
 	ADDQ $0x20, AX
 	JMP  objectNext
 
-l14:
-	CMPB R9, $0x6e
-	JE   l24
-	CMPB R9, $0x74
-	JE   l25
-	CMPB R9, $0x66
+l16:
+	CMPB R11, $0x6e
 	JE   l26
-	CMPB R9, $0x7b
+	CMPB R11, $0x74
+	JE   l27
+	CMPB R11, $0x66
+	JE   l28
+	CMPB R11, $0x7b
 	JE   object
-	CMPB R9, $0x5b
+	CMPB R11, $0x5b
 	JE   array
 	JMP  Decline
 
 objectNext:
-l27:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
-	JBE     l28
-	CMPB    R9, $0x2c
-	JNE     objectLast
-	INCQ    DI
-
 l29:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
 	JBE     l30
+	CMPB    R11, $0x2c
+	JNE     objectLast
+	INCQ    R9
+
+l31:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
+	JBE     l32
 	JMP     objectMember
 
 objectLast:
-	CMPB R9, $0x7d
+	CMPB R11, $0x7d
 	JNE  Decline
 
 objectEnd:
-	INCQ DI
-	MOVQ 8(BX), R9
+	INCQ R9
+	MOVQ 8(BX), R11
 	MOVQ CX, 8(BX)
-	MOVQ R9, BX
+	MOVQ R11, BX
 	DECQ SI
 	JZ   done
 	CMPB (BX), $0x06
@@ -273,7 +282,7 @@ array:
 	INCQ CX
 	MOVQ $0x00000005, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
+	MOVQ R9, 16(AX)
 	MOVQ BX, 8(AX)
 	MOVQ $0x00000000, 24(AX)
 	MOVQ AX, BX
@@ -281,168 +290,168 @@ array:
 	INCQ SI
 	CMPQ SI, $0x000001f4
 	JA   Decline
-	INCQ DI
+	INCQ R9
 
-l31:
-	CMPQ    DI, R8
+l33:
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
-	JBE     l32
-	CMPB    R9, $0x5d
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
+	JBE     l34
+	CMPB    R11, $0x5d
 	JE      arrayEnd
 
 arrayMember:
 	INCL 4(BX)
-	CMPB R9, $0x22
-	JNE  l33
-	INCQ DI
+	CMPB R11, $0x22
+	JNE  l35
+	INCQ R9
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000004, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
 
-l34:
-	VMOVDQU   (DI), Y3
+l36:
+	VMOVDQU   (R9), Y3
 	VPCMPEQB  Y3, Y0, Y4
-	VPMOVMSKB Y4, R10
+	VPMOVMSKB Y4, R12
 	VPMINUB   Y3, Y2, Y5
 	VPCMPEQB  Y3, Y5, Y5
 	VPCMPEQB  Y3, Y1, Y4
 	VPOR      Y4, Y5, Y5
-	VPMOVMSKB Y5, R11
-	TZCNTL    R10, R10
-	ADDQ      R10, DI
-	BZHIL     R10, R11, R11
+	VPMOVMSKB Y5, R13
+	TZCNTL    R12, R12
+	ADDQ      R12, R9
+	BZHIL     R12, R13, R13
 	JNZ       Decline
-	CMPL      R10, $0x20
-	JE        l35
-	NEGQ      R9
-	ADDQ      DI, R9
-	MOVQ      R9, 24(AX)
+	CMPL      R12, $0x20
+	JE        l37
+	NEGQ      R11
+	ADDQ      R9, R11
+	MOVQ      R11, 24(AX)
 	ADDQ      $0x20, AX
-	INCQ      DI
+	INCQ      R9
 	JMP       arrayNext
 
-l33:
-	CMPB R9, $0x39
-	JA   l36
+l35:
+	CMPB R11, $0x39
+	JA   l38
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000002, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R10
-	CMPB R9, $0x2d
-	JNE  l37
-	INCQ DI
-
-l37:
-	MOVQ DI, R11
-
-l41:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVQ    (DI), R9
-	MOVQ    R9, R12
-	ADDQ    pastNines<>+0(SB), R9
-	SUBQ    zeros<>+0(SB), R12
-	ORQ     R12, R9
-	ANDQ    tops<>+0(SB), R9
-	JZ      l42
-	TZCNTQ  R9, R9
-	SHRQ    $0x03, R9
-	ADDQ    R9, DI
-	CMPQ    R11, DI
-	JE      Decline
-	MOVBLZX (DI), R9
-	CMPB    (R11), $0x30
-	JNE     l38
-	INCQ    R11
-	CMPQ    R11, DI
-	JNE     Decline
-
-l38:
-	CMPB R9, $0x2e
+	MOVQ R9, 16(AX)
+	MOVQ R9, R12
+	CMPB R11, $0x2d
 	JNE  l39
-	MOVQ $0x00000003, (AX)
-	INCQ DI
-	MOVQ DI, R9
+	INCQ R9
+
+l39:
+	MOVQ R9, R13
 
 l43:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVQ    (DI), R11
-	MOVQ    R11, R12
+	MOVQ    (R9), R11
+	MOVQ    R11, R14
 	ADDQ    pastNines<>+0(SB), R11
-	SUBQ    zeros<>+0(SB), R12
-	ORQ     R12, R11
+	SUBQ    zeros<>+0(SB), R14
+	ORQ     R14, R11
 	ANDQ    tops<>+0(SB), R11
 	JZ      l44
 	TZCNTQ  R11, R11
 	SHRQ    $0x03, R11
-	ADDQ    R11, DI
-	CMPQ    R9, DI
+	ADDQ    R11, R9
+	CMPQ    R13, R9
 	JE      Decline
-	MOVBLZX (DI), R9
-
-l39:
-	ORL  $0x20, R9
-	CMPB R9, $0x65
-	JE   l45
+	MOVBLZX (R9), R11
+	CMPB    (R13), $0x30
+	JNE     l40
+	INCQ    R13
+	CMPQ    R13, R9
+	JNE     Decline
 
 l40:
-	NEGQ R10
-	ADDQ DI, R10
-	MOVQ R10, 24(AX)
+	CMPB R11, $0x2e
+	JNE  l41
+	MOVQ $0x00000003, (AX)
+	INCQ R9
+	MOVQ R9, R11
+
+l45:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVQ    (R9), R13
+	MOVQ    R13, R14
+	ADDQ    pastNines<>+0(SB), R13
+	SUBQ    zeros<>+0(SB), R14
+	ORQ     R14, R13
+	ANDQ    tops<>+0(SB), R13
+	JZ      l46
+	TZCNTQ  R13, R13
+	SHRQ    $0x03, R13
+	ADDQ    R13, R9
+	CMPQ    R11, R9
+	JE      Decline
+	MOVBLZX (R9), R11
+
+l41:
+	ORL  $0x20, R11
+	CMPB R11, $0x65
+	JE   l47
+
+l42:
+	NEGQ R12
+	ADDQ R9, R12
+	MOVQ R12, 24(AX)
 	ADDQ $0x20, AX
 	JMP  arrayNext
 
-l36:
-	CMPB R9, $0x6e
-	JE   l46
-	CMPB R9, $0x74
-	JE   l47
-	CMPB R9, $0x66
+l38:
+	CMPB R11, $0x6e
 	JE   l48
-	CMPB R9, $0x7b
+	CMPB R11, $0x74
+	JE   l49
+	CMPB R11, $0x66
+	JE   l50
+	CMPB R11, $0x7b
 	JE   object
-	CMPB R9, $0x5b
+	CMPB R11, $0x5b
 	JE   array
 	JMP  Decline
 
 arrayNext:
-l49:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
-	JBE     l50
-	CMPB    R9, $0x2c
-	JNE     arrayLast
-	INCQ    DI
-
 l51:
-	CMPQ    DI, R8
+	CMPQ    R9, R10
 	JAE     Decline
-	MOVBLZX (DI), R9
-	CMPB    R9, $0x20
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
 	JBE     l52
+	CMPB    R11, $0x2c
+	JNE     arrayLast
+	INCQ    R9
+
+l53:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVBLZX (R9), R11
+	CMPB    R11, $0x20
+	JBE     l54
 	JMP     arrayMember
 
 arrayLast:
-	CMPB R9, $0x5d
+	CMPB R11, $0x5d
 	JNE  Decline
 
 arrayEnd:
-	INCQ DI
-	MOVQ 8(BX), R9
+	INCQ R9
+	MOVQ 8(BX), R11
 	MOVQ CX, 8(BX)
-	MOVQ R9, BX
+	MOVQ R11, BX
 	DECQ SI
 	JZ   done
 	CMPB (BX), $0x06
@@ -450,327 +459,332 @@ arrayEnd:
 	JMP  arrayNext
 
 l2:
-	INCQ DI
-	CMPB R9, $0x20
+	INCQ R9
+	CMPB R11, $0x20
 	JE   l1
-	CMPB R9, $0x0a
+	CMPB R11, $0x0a
 	JE   l1
-	CMPB R9, $0x09
+	CMPB R11, $0x09
 	JE   l1
-	CMPB R9, $0x0d
+	CMPB R11, $0x0d
 	JE   l1
 	JMP  Decline
 
 l4:
-	INCQ DI
-	CMPB R9, $0x20
+	INCQ R9
+	CMPB R11, $0x20
 	JE   l3
-	CMPB R9, $0x0a
+	CMPB R11, $0x0a
 	JE   l3
-	CMPB R9, $0x09
+	CMPB R11, $0x09
 	JE   l3
-	CMPB R9, $0x0d
+	CMPB R11, $0x0d
 	JE   l3
 	JMP  Decline
 
-l6:
-	CMPQ DI, R8
+l7:
+	MOVB R12, (R8)(DI*1)
+	MOVQ R12, R14
+	JMP  l6
+
+l8:
+	CMPQ R9, R10
 	JAE  Decline
 	JMP  l5
 
-l8:
-	INCQ DI
-	CMPB R9, $0x20
-	JE   l7
-	CMPB R9, $0x0a
-	JE   l7
-	CMPB R9, $0x09
-	JE   l7
-	CMPB R9, $0x0d
-	JE   l7
-	JMP  Decline
-
 l10:
-	INCQ DI
-	CMPB R9, $0x20
+	INCQ R9
+	CMPB R11, $0x20
 	JE   l9
-	CMPB R9, $0x0a
+	CMPB R11, $0x0a
 	JE   l9
-	CMPB R9, $0x09
+	CMPB R11, $0x09
 	JE   l9
-	CMPB R9, $0x0d
+	CMPB R11, $0x0d
 	JE   l9
 	JMP  Decline
 
-l13:
-	CMPQ DI, R8
-	JAE  Decline
-	JMP  l12
+l12:
+	INCQ R9
+	CMPB R11, $0x20
+	JE   l11
+	CMPB R11, $0x0a
+	JE   l11
+	CMPB R11, $0x09
+	JE   l11
+	CMPB R11, $0x0d
+	JE   l11
+	JMP  Decline
 
-l20:
-	ADDQ $0x08, DI
-	JMP  l19
+l15:
+	CMPQ R9, R10
+	JAE  Decline
+	JMP  l14
 
 l22:
-	ADDQ $0x08, DI
+	ADDQ $0x08, R9
 	JMP  l21
 
-l23:
-	MOVBLZX 1(DI), R9
-	CMPB    R9, $0x2b
-	JE      l53
-	CMPB    R9, $0x2d
-	JNE     l54
+l24:
+	ADDQ $0x08, R9
+	JMP  l23
 
-l53:
-	INCQ DI
-
-l54:
-	MOVQ $0x00000003, (AX)
-	INCQ DI
-	MOVQ DI, R9
+l25:
+	MOVBLZX 1(R9), R11
+	CMPB    R11, $0x2b
+	JE      l55
+	CMPB    R11, $0x2d
+	JNE     l56
 
 l55:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVQ    (DI), R11
-	MOVQ    R11, R12
-	ADDQ    pastNines<>+0(SB), R11
-	SUBQ    zeros<>+0(SB), R12
-	ORQ     R12, R11
-	ANDQ    tops<>+0(SB), R11
-	JZ      l56
-	TZCNTQ  R11, R11
-	SHRQ    $0x03, R11
-	ADDQ    R11, DI
-	CMPQ    R9, DI
-	JE      Decline
-	MOVBLZX (DI), R9
-	JMP     l18
+	INCQ R9
 
-l24:
-	CMPL (DI), $0x6c6c756e
+l56:
+	MOVQ $0x00000003, (AX)
+	INCQ R9
+	MOVQ R9, R11
+
+l57:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVQ    (R9), R13
+	MOVQ    R13, R14
+	ADDQ    pastNines<>+0(SB), R13
+	SUBQ    zeros<>+0(SB), R14
+	ORQ     R14, R13
+	ANDQ    tops<>+0(SB), R13
+	JZ      l58
+	TZCNTQ  R13, R13
+	SHRQ    $0x03, R13
+	ADDQ    R13, R9
+	CMPQ    R11, R9
+	JE      Decline
+	MOVBLZX (R9), R11
+	JMP     l20
+
+l26:
+	CMPL (R9), $0x6c6c756e
 	JNE  Decline
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000000, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
-	ADDQ $0x04, DI
-	NEGQ R9
-	ADDQ DI, R9
-	MOVQ R9, 24(AX)
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
+	ADDQ $0x04, R9
+	NEGQ R11
+	ADDQ R9, R11
+	MOVQ R11, 24(AX)
 	ADDQ $0x20, AX
 	JMP  objectNext
 
-l25:
-	CMPL (DI), $0x65757274
+l27:
+	CMPL (R9), $0x65757274
 	JNE  Decline
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000001, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
-	ADDQ $0x04, DI
-	NEGQ R9
-	ADDQ DI, R9
-	MOVQ R9, 24(AX)
-	ADDQ $0x20, AX
-	JMP  objectNext
-
-l26:
-	CMPL 1(DI), $0x65736c61
-	JNE  Decline
-	CMPQ CX, DX
-	JAE  Decline
-	INCQ CX
-	MOVQ $0x00000001, (AX)
-	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
-	ADDQ $0x05, DI
-	NEGQ R9
-	ADDQ DI, R9
-	MOVQ R9, 24(AX)
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
+	ADDQ $0x04, R9
+	NEGQ R11
+	ADDQ R9, R11
+	MOVQ R11, 24(AX)
 	ADDQ $0x20, AX
 	JMP  objectNext
 
 l28:
-	INCQ DI
-	CMPB R9, $0x20
-	JE   l27
-	CMPB R9, $0x0a
-	JE   l27
-	CMPB R9, $0x09
-	JE   l27
-	CMPB R9, $0x0d
-	JE   l27
-	JMP  Decline
+	CMPL 1(R9), $0x65736c61
+	JNE  Decline
+	CMPQ CX, DX
+	JAE  Decline
+	INCQ CX
+	MOVQ $0x00000001, (AX)
+	MOVQ CX, 8(AX)
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
+	ADDQ $0x05, R9
+	NEGQ R11
+	ADDQ R9, R11
+	MOVQ R11, 24(AX)
+	ADDQ $0x20, AX
+	JMP  objectNext
 
 l30:
-	INCQ DI
-	CMPB R9, $0x20
+	INCQ R9
+	CMPB R11, $0x20
 	JE   l29
-	CMPB R9, $0x0a
+	CMPB R11, $0x0a
 	JE   l29
-	CMPB R9, $0x09
+	CMPB R11, $0x09
 	JE   l29
-	CMPB R9, $0x0d
+	CMPB R11, $0x0d
 	JE   l29
 	JMP  Decline
 
 l32:
-	INCQ DI
-	CMPB R9, $0x20
+	INCQ R9
+	CMPB R11, $0x20
 	JE   l31
-	CMPB R9, $0x0a
+	CMPB R11, $0x0a
 	JE   l31
-	CMPB R9, $0x09
+	CMPB R11, $0x09
 	JE   l31
-	CMPB R9, $0x0d
+	CMPB R11, $0x0d
 	JE   l31
 	JMP  Decline
 
-l35:
-	CMPQ DI, R8
-	JAE  Decline
-	JMP  l34
+l34:
+	INCQ R9
+	CMPB R11, $0x20
+	JE   l33
+	CMPB R11, $0x0a
+	JE   l33
+	CMPB R11, $0x09
+	JE   l33
+	CMPB R11, $0x0d
+	JE   l33
+	JMP  Decline
 
-l42:
-	ADDQ $0x08, DI
-	JMP  l41
+l37:
+	CMPQ R9, R10
+	JAE  Decline
+	JMP  l36
 
 l44:
-	ADDQ $0x08, DI
+	ADDQ $0x08, R9
 	JMP  l43
 
-l45:
-	MOVBLZX 1(DI), R9
-	CMPB    R9, $0x2b
-	JE      l57
-	CMPB    R9, $0x2d
-	JNE     l58
+l46:
+	ADDQ $0x08, R9
+	JMP  l45
 
-l57:
-	INCQ DI
-
-l58:
-	MOVQ $0x00000003, (AX)
-	INCQ DI
-	MOVQ DI, R9
+l47:
+	MOVBLZX 1(R9), R11
+	CMPB    R11, $0x2b
+	JE      l59
+	CMPB    R11, $0x2d
+	JNE     l60
 
 l59:
-	CMPQ    DI, R8
-	JAE     Decline
-	MOVQ    (DI), R11
-	MOVQ    R11, R12
-	ADDQ    pastNines<>+0(SB), R11
-	SUBQ    zeros<>+0(SB), R12
-	ORQ     R12, R11
-	ANDQ    tops<>+0(SB), R11
-	JZ      l60
-	TZCNTQ  R11, R11
-	SHRQ    $0x03, R11
-	ADDQ    R11, DI
-	CMPQ    R9, DI
-	JE      Decline
-	MOVBLZX (DI), R9
-	JMP     l40
+	INCQ R9
 
-l46:
-	CMPL (DI), $0x6c6c756e
+l60:
+	MOVQ $0x00000003, (AX)
+	INCQ R9
+	MOVQ R9, R11
+
+l61:
+	CMPQ    R9, R10
+	JAE     Decline
+	MOVQ    (R9), R13
+	MOVQ    R13, R14
+	ADDQ    pastNines<>+0(SB), R13
+	SUBQ    zeros<>+0(SB), R14
+	ORQ     R14, R13
+	ANDQ    tops<>+0(SB), R13
+	JZ      l62
+	TZCNTQ  R13, R13
+	SHRQ    $0x03, R13
+	ADDQ    R13, R9
+	CMPQ    R11, R9
+	JE      Decline
+	MOVBLZX (R9), R11
+	JMP     l42
+
+l48:
+	CMPL (R9), $0x6c6c756e
 	JNE  Decline
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000000, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
-	ADDQ $0x04, DI
-	NEGQ R9
-	ADDQ DI, R9
-	MOVQ R9, 24(AX)
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
+	ADDQ $0x04, R9
+	NEGQ R11
+	ADDQ R9, R11
+	MOVQ R11, 24(AX)
 	ADDQ $0x20, AX
 	JMP  arrayNext
 
-l47:
-	CMPL (DI), $0x65757274
+l49:
+	CMPL (R9), $0x65757274
 	JNE  Decline
 	CMPQ CX, DX
 	JAE  Decline
 	INCQ CX
 	MOVQ $0x00000001, (AX)
 	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
-	ADDQ $0x04, DI
-	NEGQ R9
-	ADDQ DI, R9
-	MOVQ R9, 24(AX)
-	ADDQ $0x20, AX
-	JMP  arrayNext
-
-l48:
-	CMPL 1(DI), $0x65736c61
-	JNE  Decline
-	CMPQ CX, DX
-	JAE  Decline
-	INCQ CX
-	MOVQ $0x00000001, (AX)
-	MOVQ CX, 8(AX)
-	MOVQ DI, 16(AX)
-	MOVQ DI, R9
-	ADDQ $0x05, DI
-	NEGQ R9
-	ADDQ DI, R9
-	MOVQ R9, 24(AX)
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
+	ADDQ $0x04, R9
+	NEGQ R11
+	ADDQ R9, R11
+	MOVQ R11, 24(AX)
 	ADDQ $0x20, AX
 	JMP  arrayNext
 
 l50:
-	INCQ DI
-	CMPB R9, $0x20
-	JE   l49
-	CMPB R9, $0x0a
-	JE   l49
-	CMPB R9, $0x09
-	JE   l49
-	CMPB R9, $0x0d
-	JE   l49
-	JMP  Decline
+	CMPL 1(R9), $0x65736c61
+	JNE  Decline
+	CMPQ CX, DX
+	JAE  Decline
+	INCQ CX
+	MOVQ $0x00000001, (AX)
+	MOVQ CX, 8(AX)
+	MOVQ R9, 16(AX)
+	MOVQ R9, R11
+	ADDQ $0x05, R9
+	NEGQ R11
+	ADDQ R9, R11
+	MOVQ R11, 24(AX)
+	ADDQ $0x20, AX
+	JMP  arrayNext
 
 l52:
-	INCQ DI
-	CMPB R9, $0x20
+	INCQ R9
+	CMPB R11, $0x20
 	JE   l51
-	CMPB R9, $0x0a
+	CMPB R11, $0x0a
 	JE   l51
-	CMPB R9, $0x09
+	CMPB R11, $0x09
 	JE   l51
-	CMPB R9, $0x0d
+	CMPB R11, $0x0d
 	JE   l51
 	JMP  Decline
 
-l56:
-	ADDQ $0x08, DI
-	JMP  l55
+l54:
+	INCQ R9
+	CMPB R11, $0x20
+	JE   l53
+	CMPB R11, $0x0a
+	JE   l53
+	CMPB R11, $0x09
+	JE   l53
+	CMPB R11, $0x0d
+	JE   l53
+	JMP  Decline
 
-l60:
-	ADDQ $0x08, DI
-	JMP  l59
+l58:
+	ADDQ $0x08, R9
+	JMP  l57
+
+l62:
+	ADDQ $0x08, R9
+	JMP  l61
 
 Decline:
 	XORQ CX, CX
 
 done:
-	SUBQ DI, R8
-	MOVQ CX, total+40(FP)
-	MOVQ R8, left+48(FP)
+	SUBQ R9, R10
+	MOVQ CX, total+48(FP)
+	MOVQ R10, left+56(FP)
 	VZEROUPPER
 	RET
 

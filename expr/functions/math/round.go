@@ -18,8 +18,8 @@ func init() {
 	nearest := coerce.Defaults(coerce.Then(bindRound, coerce.Numeric, coerce.Int), expr.Integer(types.Int, 0))
 	family.Function("round(x[, digits])", "x rounded to digits decimal places, halves away from zero.", nearest, compileRound(decimal.HalfUp), declare.SafeIf(roundIsSafe))
 	family.Function("bround(x[, digits])", "x rounded to digits decimal places, halves to the even neighbour.", nearest, compileRound(decimal.HalfEven), declare.SafeIf(roundIsSafe))
-	family.Function("floor(x[, digits])", "x rounded down, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Floor, floors), declare.SafeIf(roundIsSafe))
-	family.Function("ceil(x[, digits])", "x rounded up, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Ceiling, ceilings),
+	family.Function("floor(x[, digits])", "x rounded down, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Floor), declare.SafeIf(roundIsSafe))
+	family.Function("ceil(x[, digits])", "x rounded up, to a whole number or to digits decimal places.", bindDirected, compileDirected(decimal.Ceiling),
 		declare.Alias("ceiling"), declare.SafeIf(roundIsSafe))
 }
 
@@ -60,27 +60,17 @@ func roundIsSafe(call *expr.Expr) bool {
 	return call.Args[0].Type.IsFloating() || call.Args[1].Op == expr.OpLiteral && call.Args[1].Value.Int >= 0
 }
 
-func compileDirected(rounding decimal.Rounding, loop func(out []int64, in []float64)) kernel.Compiler {
-	return kernel.Numbers(nil, nil, kernel.Loop(loop), compileRound(rounding))
-}
-
-// hasFraction bounds the doubles that may have one.
-const hasFraction = 1 << 52
-
-func floors(out []int64, in []float64) {
-	for i, x := range in {
-		if out[i] = int64(x) - int64(simd.Flag(float64(int64(x)) > x)); !(x < hasFraction && x > -hasFraction) {
-			out[i] = kernel.Saturate[int64](x)
+//go:noinline
+func compileDirected(rounding decimal.Rounding) kernel.Compiler {
+	return kernel.Numbers(nil, nil, kernel.Loop(func(out []int64, in []float64) {
+		for i, x := range in {
+			if rounding == decimal.Floor {
+				out[i] = kernel.Saturate[int64](math.Floor(x))
+			} else {
+				out[i] = kernel.Saturate[int64](math.Ceil(x))
+			}
 		}
-	}
-}
-
-func ceilings(out []int64, in []float64) {
-	for i, x := range in {
-		if out[i] = int64(x) + int64(simd.Flag(float64(int64(x)) < x)); !(x < hasFraction && x > -hasFraction) {
-			out[i] = kernel.Saturate[int64](x)
-		}
-	}
+	}), compileRound(rounding))
 }
 
 // farDigits is further from the point than any number has a digit.

@@ -20,6 +20,8 @@ const deepest = 500
 type parser struct {
 	*lexer.Lexer
 	out, count, room, open, depth reg.GPVirtual
+	// keys counts those read, modulo the size of keyLengths.
+	keys, keyLengths reg.GPVirtual
 }
 
 type label = operand.LabelRef
@@ -69,7 +71,9 @@ func (p *parser) container(name label, kind lexer.Kind, closer byte) {
 	build.INCL(operand.Mem{Base: p.open, Disp: countAt})
 	if kind == lexer.Object {
 		p.JumpIf('"', build.JNE, lexer.Decline)
-		p.Quoted()
+		p.Key(asm.Indexed(p.keyLengths, p.keys, 1, 0))
+		build.INCL(p.keys.As32())
+		build.MOVBLZX(p.keys.As8(), p.keys.As32())
 		p.Peek()
 		p.JumpIf(':', build.JNE, lexer.Decline)
 		build.INCQ(p.At)
@@ -101,12 +105,14 @@ func (p *parser) container(name label, kind lexer.Kind, closer byte) {
 
 func main() {
 	build.ConstraintExpr("amd64")
-	asm.Function("parse", "func(next *byte, count, room int, text *byte, size int) (total, left int)")
+	asm.Function("parse", "func(next *byte, count, room int, text *byte, size int, keyLengths *[256]uint8) (total, left int)")
 	p := parser{out: asm.Param("next"), count: asm.Param("count"), room: asm.Param("room"), open: build.GP64(), depth: build.GP64()}
+	p.keys, p.keyLengths = build.GP64(), asm.Param("keyLengths")
 	p.Lexer = lexer.New(asm.Param("text"), asm.Param("size"), &p)
 	build.ADDQ(p.At, p.Limit)
 	build.XORQ(p.open, p.open)
 	build.XORQ(p.depth, p.depth)
+	build.XORQ(p.keys, p.keys)
 	p.Peek()
 	p.enter()
 	p.container("object", lexer.Object, '}')

@@ -136,8 +136,24 @@ func atMost(bytes, limit reg.VecVirtual) reg.VecVirtual {
 	return v
 }
 
-// Quoted reads a string. Only the search for its end delays the next token.
-func (l *Lexer) Quoted() {
+// Key reads a string whose length is mostly the byte at guess, which it corrects. The next token then need not wait for the search for its end.
+func (l *Lexer) Key(guess operand.Mem) {
+	l.quoted(func(length reg.GPVirtual) {
+		guessed, known := build.GP64(), l.label()
+		build.MOVBLZX(guess, guessed.As32())
+		build.CMPL(guessed.As32(), length.As32())
+		build.JNE(l.aside(func() {
+			build.MOVB(length.As8(), guess)
+			build.MOVQ(length, guessed)
+			build.JMP(known)
+		}))
+		asm.Place(known)
+		build.ADDQ(guessed, l.At)
+	})
+}
+
+// quoted reads a string, with pass to move over each stretch of it.
+func (l *Lexer) quoted(pass func(length reg.GPVirtual)) {
 	build.INCQ(l.At)
 	start, block, bytes, found := l.begin(Text), l.label(), build.YMM(), build.YMM()
 	asm.Place(block)
@@ -148,7 +164,7 @@ func (l *Lexer) Quoted() {
 	build.VPOR(found, odd, odd)
 	refused := mask(odd)
 	build.TZCNTL(length.As32(), length.As32())
-	build.ADDQ(length, l.At)
+	pass(length)
 	build.BZHIL(length.As32(), refused.As32(), refused.As32())
 	build.JNZ(Decline)
 	build.CMPL(length.As32(), operand.U8(32))
@@ -226,7 +242,7 @@ func (l *Lexer) number() {
 func (l *Lexer) Scalar(after label) {
 	other := l.label()
 	l.JumpIf('"', build.JNE, other)
-	l.Quoted()
+	l.quoted(func(length reg.GPVirtual) { build.ADDQ(length, l.At) })
 	build.JMP(after)
 	asm.Place(other)
 	other = l.label()
