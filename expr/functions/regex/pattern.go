@@ -162,7 +162,7 @@ const all = -1
 // next drops the first of several matches.
 func (p *pattern) next(m match) match { return m[2*(p.groups+1):] }
 
-// expect tells the pattern that it is about to search the texts of a batch, or their ends.
+// expect tells the pattern that each row's searches will be of its text in batch, or of a shorter part of that.
 func (p *pattern) expect(batch []vector.View) { p.batch, p.marked = batch, p.marked[:0] }
 
 // markedTogether is about how many bytes of text have trails at once.

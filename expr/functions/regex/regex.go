@@ -53,7 +53,7 @@ func init() {
 		coerce.Defaults(coerce.Returns(texts, coerce.String, coerce.String, coerce.Int), expr.Integer(types.Int, all)), listing(split))
 	family.Function("str_to_map(str[, pairRegexp[, keyRegexp]])", "Splits str into pairs, by default at commas, and each into a key and a value, by default at a colon.",
 		coerce.Defaults(coerce.Then(bindTextToMap, coerce.String), expr.Text(","), expr.Text(":")), nil)
-	declare.Internal("pair_sides", kernel.Stateful(pairSides))
+	declare.Internal("pair_sides", withPatterns(pairSides))
 }
 
 // isLinear reports that a call's pattern is valid, and can never run out of time.

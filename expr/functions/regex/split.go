@@ -67,10 +67,10 @@ func bindTextToMap(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
 }
 
 // pairSides gives str_to_map's keys if its last argument is 0, and its values if that is 1.
-func pairSides() kernel.Compiler {
-	pairPatterns, keyPatterns := patternMemo(), patternMemo()
+func pairSides(pairPatterns *patterns) kernel.Compiler {
+	keyPatterns := patternMemo()
 	return kernel.Arrays(func(r *kernel.Row, args []*vector.Vector, i int, out *pieces) {
-		betweenPairs, hasPairs := pairPatterns.Get(r, kernel.Text(args[1], i))
+		betweenPairs, hasPairs := pairPatterns.at(r, args, i)
 		afterKey, hasKeys := keyPatterns.Get(r, kernel.Text(args[2], i))
 		if !hasPairs || !hasKeys {
 			return
