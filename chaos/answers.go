@@ -26,19 +26,20 @@ const orderFiles, ordersInFile, customers = 6, 1000, 300
 // preamble is state that a session must keep through a failover, since the answers depend on it.
 var preamble = []string{
 	"SET TIME ZONE 'Asia/Tokyo'",
-	"CREATE TEMPORARY VIEW large AS SELECT *, hour(timestamp_seconds(id * 60)) AS hour FROM orders WHERE amount > 100",
+	"CREATE TEMPORARY VIEW large AS SELECT *, hour(timestamp_seconds(id * 60)) AS hour, repeat(string(id), 30) AS note FROM orders WHERE amount > 100",
 }
 
-// queries have one right answer each, row order included.
+// queries have one right answer each, row order included. Those that read note
+// shuffle enough for workers to keep and fetch it; the coordinator carries the rest.
 var queries = []string{
 	"SELECT hour, count(*), sum(amount), count(DISTINCT customer) FROM large GROUP BY hour ORDER BY hour",
-	"SELECT a.customer, count(b.id), sum(a.hour) FROM large a FULL JOIN orders b ON a.id = b.amount * 5 GROUP BY 1 ORDER BY 1",
-	"SELECT id, hour, rank() OVER (PARTITION BY customer ORDER BY amount) FROM large ORDER BY amount, id",
+	"SELECT a.customer, count(b.id), sum(a.hour), max(a.note) FROM large a FULL JOIN orders b ON a.id = b.amount * 5 GROUP BY 1 ORDER BY 1",
+	"SELECT id, hour, rank() OVER (PARTITION BY customer ORDER BY amount, note) FROM large ORDER BY amount, id",
 	`WITH totals AS (SELECT customer, sum(amount + hour) AS total FROM large GROUP BY customer)
 	 SELECT customer, total FROM totals WHERE total > (SELECT avg(total) FROM totals) ORDER BY customer`,
 	// A task that runs again must send each row where it did before, or else its readers must run again too.
-	`SELECT count(*), count(DISTINCT id), sum(id * id) FROM (
-	   SELECT id, row_number() OVER (PARTITION BY salt ORDER BY id) AS n FROM (SELECT id, int(rand() * 50) AS salt FROM large)) WHERE n > 0`,
+	`SELECT count(*), count(DISTINCT id), sum(id * id), max(note) FROM (
+	   SELECT id, note, row_number() OVER (PARTITION BY salt ORDER BY id) AS n FROM (SELECT id, note, int(rand() * 50) AS salt FROM large)) WHERE n > 0`,
 	"SELECT count(*), sum(hour) FROM large WHERE customer NOT IN (SELECT amount FROM orders WHERE id % 40 = 0)",
 	"SELECT sum(1 / (n - n)) FROM (SELECT count(*) AS n FROM large GROUP BY customer)",
 }

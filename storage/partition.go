@@ -82,11 +82,18 @@ type Partitions struct {
 	env     *expr.Env
 	columns []types.Field
 	known   map[string][]vector.Value
+	// Folders repeat their values, and a cast is compiled for each.
+	cast map[columnText]vector.Value
+}
+
+type columnText struct {
+	column int
+	text   string
 }
 
 // NewPartitions returns a reader that casts text as env's session would.
 func NewPartitions(env *expr.Env, columns []types.Field) *Partitions {
-	return &Partitions{env, columns, map[string][]vector.Value{}}
+	return &Partitions{env, columns, map[string][]vector.Value{}, map[columnText]vector.Value{}}
 }
 
 // Of returns the values that a relative folder gives its files; NULL for those that it lacks.
@@ -101,10 +108,16 @@ func (p *Partitions) Of(folder string) ([]vector.Value, error) {
 		if values[i].Null = at < 0 || isNullPartition(texts[at]); values[i].Null {
 			continue
 		}
-		var err error
-		if values[i], err = castText(p.env, texts[at], column.Type); err != nil {
-			return nil, sqlerr.New("INVALID_PARTITION_VALUE", "In the folder %s, '%s' is no %s.", folder, texts[at], column.Type)
+		key := columnText{i, texts[at]}
+		value, ok := p.cast[key]
+		if !ok {
+			var err error
+			if value, err = castText(p.env, key.text, column.Type); err != nil {
+				return nil, sqlerr.New("INVALID_PARTITION_VALUE", "In the folder %s, '%s' is no %s.", folder, key.text, column.Type)
+			}
+			p.cast[key] = value
 		}
+		values[i] = value
 	}
 	p.known[folder] = values
 	return values, nil
