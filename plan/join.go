@@ -80,15 +80,14 @@ type Join struct {
 	Hinted bool
 	// Publish lists the runtime filters that are made from the right side before the left one runs.
 	Publish []RuntimeFilter
-	// Cutoff, if not 0, is the ID under which the value of CutoffAt is offered if the right side has one row; see plan.Cutoff.
-	Cutoff   int
-	CutoffAt *expr.Expr
+	// Cutoffs lists those that a small right side sets for the scans on the left, each at the last value of its Key.
+	Cutoffs []Cutoff
 	// Drop lists input columns that are left out of the output.
 	Drop []expr.ColumnID
 }
 
-// RuntimeFilter offers the right side's values of Keys[Key], which is
-// NullsDiffer, to the scans that have a KeyFilter with this ID.
+// RuntimeFilter offers the right side's values of Keys[Key] to the scans that
+// have a KeyFilter with this ID. Those drop NULLs, so it is withheld if a NULL could match.
 type RuntimeFilter struct {
 	ID, Key int
 }

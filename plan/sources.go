@@ -19,8 +19,8 @@ type Scan struct {
 	Filter *expr.Expr
 	// KeyFilters may drop rows that a join above would drop.
 	KeyFilters []KeyFilter
-	// Cutoff, if not nil, may drop rows that a Sort or a Join above would drop.
-	Cutoff *Cutoff
+	// Cutoffs may drop rows that a Sort or a Join above would drop. A Sort's comes first.
+	Cutoffs []Cutoff
 	// Extremes says that any rows will do that are as many, and have the same least and greatest value in each column.
 	Extremes bool
 	// Coded lists columns that are best given as dictionaries, as strings always are.
@@ -53,7 +53,7 @@ func NewScan(table *catalog.Table, newColumn func(name string, t types.Type) exp
 // Cutoff stops rows that come, by Key, after the value that a Sort or a Join of the same task has published with this ID.
 type Cutoff struct {
 	ID int
-	// Key is a column of the scan.
+	// Key is a column of the scan, or an expression over the right side of the join.
 	Key SortKey
 }
 

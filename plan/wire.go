@@ -11,7 +11,7 @@ import (
 )
 
 // wireVersion is the first byte of an encoded fragment. It changes with the meaning of any field.
-const wireVersion = 3
+const wireVersion = 4
 
 // wireNodes has one of each node that can reach a worker.
 var wireNodes = []Node{

@@ -133,8 +133,10 @@ func (j *joiner) publishFilters(budget *memory.Budget, rows *vector.Batch) (with
 	filters := j.node.Publish
 	withdrawals := make([]func(), len(filters))
 	err = j.op.Parallel(len(filters), func(d *operators.Driver, i int) error {
-		set := keys.NewSet(budget, d.Arena, rows.Columns[j.right.keys[filters[i].Key]])
-		withdrawals[i] = j.op.KeyFilters.Set(filters[i].ID, set)
+		column := rows.Columns[j.right.keys[filters[i].Key]]
+		if j.node.Keys[filters[i].Key].Nulls == plan.NullsDiffer || column.Valid.CountValid(column.Len) == column.Len {
+			withdrawals[i] = j.op.KeyFilters.Set(filters[i].ID, keys.NewSet(budget, d.Arena, column))
+		}
 		return nil
 	})
 	return func() {

@@ -161,7 +161,9 @@ func (j *joiner) join(right, left source) error {
 			return err
 		}
 	}
-	defer j.publishCutoff(t)()
+	for _, cutoff := range j.node.Cutoffs {
+		defer j.publishCutoff(cutoff, t.rows)()
+	}
 	withdraw, err := j.publishFilters(build.budget, t.rows)
 	defer withdraw()
 	if err != nil {

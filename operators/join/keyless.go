@@ -2,7 +2,6 @@ package join
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/memory"
@@ -156,22 +155,4 @@ func (m *matcher) matchBySearch(d *operators.Driver, t *table, left *vector.Batc
 		}
 	}
 	return true, nil
-}
-
-// publishCutoff offers the value that the only right row sets for a left column, until withdraw is called.
-func (j *joiner) publishCutoff(t *table) (withdraw func()) {
-	if j.node.Cutoff == 0 || t.rows.Len != 1 {
-		return func() {}
-	}
-	var last atomic.Pointer[vector.Value]
-	budget := j.op.Budget.Child("cutoff", 0)
-	defer budget.Close()
-	// A failure is left to the condition, if a row reaches it.
-	if program, err := expr.Compile(j.op.Env, j.right.testedColumns(), j.node.CutoffAt); err == nil {
-		a := vector.NewArena(budget)
-		if values, err := program.Eval(a, t.rows.Project(j.right.tested)); err == nil {
-			last.Store(new(values[0].Value(0)))
-		}
-	}
-	return j.op.Cutoffs.Set(j.node.Cutoff, &last)
 }

@@ -24,17 +24,15 @@ type cutoff struct {
 	applied *vector.Value
 }
 
-// cutoffOf returns nil unless a sort or a join of op's task publishes the node's cutoff.
-func cutoffOf(op *operators.Context, node *plan.Scan) *cutoff {
-	if node.Cutoff == nil {
-		return nil
+// cutoffsOf returns those of the node's cutoffs that a sort or a join of op's task publishes.
+func cutoffsOf(op *operators.Context, node *plan.Scan) (cutoffs []*cutoff) {
+	for _, c := range node.Cutoffs {
+		published, ok := op.Cutoffs.Get(c.ID)
+		if column := plan.Positions(node.Output, []expr.Column{c.Key.Expr.AsColumn()})[0]; ok && column >= 0 {
+			cutoffs = append(cutoffs, &cutoff{op: op, key: c.Key, column: column, published: published})
+		}
 	}
-	published, ok := op.Cutoffs.Get(node.Cutoff.ID)
-	column := plan.Positions(node.Output, []expr.Column{node.Cutoff.Key.Expr.AsColumn()})[0]
-	if !ok || column < 0 {
-		return nil
-	}
-	return &cutoff{op: op, key: node.Cutoff.Key, column: column, published: published}
+	return cutoffs
 }
 
 // promisingFirst orders the numbers of parts by the best key that each may have, so that the cutoff soon rules out the rest.

@@ -24,8 +24,8 @@ func rulesOut(terms []*term, p part) bool {
 
 // start begins a part, finds its gaps, and reports whether it can be ruled out whole.
 func (s *scanner) start(r reader, part part) (ruledOut bool, err error) {
-	if s.cutoff != nil {
-		if ruledOut, err := s.cutoff.tighten(&s.order, part); ruledOut || err != nil {
+	for _, c := range s.cutoffs {
+		if ruledOut, err := c.tighten(&s.order, part); ruledOut || err != nil {
 			return ruledOut, err
 		}
 	}

@@ -57,8 +57,8 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 			op.Cover(all[i].Rows())
 		}
 	}
-	if c := cutoffOf(op, node); c != nil {
-		c.promisingFirst(all, numbers)
+	if cutoffs := cutoffsOf(op, node); len(cutoffs) > 0 {
+		cutoffs[0].promisingFirst(all, numbers)
 	}
 	parts := make([]storage.Part, len(numbers))
 	for i, number := range numbers {
@@ -130,7 +130,7 @@ type scanner struct {
 	node     *plan.Scan
 	terms    []*term
 	order    order
-	cutoff   *cutoff
+	cutoffs  []*cutoff
 	segments cache.Reader
 	// outputs lists the columns that are emitted.
 	outputs              []int
@@ -151,7 +151,7 @@ type scanner struct {
 }
 
 func newScanner(op *operators.Context, node *plan.Scan, terms []*term) (*scanner, error) {
-	s := &scanner{task: op.Task, node: node, terms: terms, cutoff: cutoffOf(op, node), outputs: plan.Positions(node.Output, node.Columns()), batchRows: op.Env.Settings.BatchRows, passRate: 1}
+	s := &scanner{task: op.Task, node: node, terms: terms, cutoffs: cutoffsOf(op, node), outputs: plan.Positions(node.Output, node.Columns()), batchRows: op.Env.Settings.BatchRows, passRate: 1}
 	s.batch.Columns = make([]*vector.Vector, len(s.outputs))
 	s.window = window{columns: make([]windowColumn, len(node.Output))}
 	s.segments = cache.Reader{Columns: node.Ordinals, Decoded: !op.Env.Settings.WholeStage}

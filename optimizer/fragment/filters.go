@@ -27,8 +27,8 @@ func (d *distributor) offerFilters(n *plan.Join, right *side) {
 		d.exchange(&n.Right, right.layout, plan.KeepExchange, nil)
 	}
 	for _, filter := range n.Publish {
-		if key := n.Keys[filter.Key].Right; !key.IsVolatile() {
-			d.offered[filter.ID] = offeredFilter{n.Right, key}
+		if key := n.Keys[filter.Key]; key.Nulls == plan.NullsDiffer && !key.Right.IsVolatile() {
+			d.offered[filter.ID] = offeredFilter{n.Right, key.Right}
 		}
 	}
 }

@@ -73,7 +73,7 @@ type keyFilter struct {
 // filter returns the filters that j should publish, and takes their effect into r.
 func (r remaining) filter(e *estimate.Estimator, j *plan.Join) (filters []keyFilter) {
 	for k, key := range j.Keys {
-		if j.Kind.KeepsUnmatchedLeft() || key.Nulls != plan.NullsDiffer || rel.ColumnOf(key.Left) == 0 {
+		if j.Kind.KeepsUnmatchedLeft() || key.Nulls == plan.NullsUnknown || rel.ColumnOf(key.Left) == 0 {
 			continue
 		}
 		f := keyFilter{key: k, share: passing(e, j, key, r.of(j.Right))}

@@ -8,8 +8,11 @@ import (
 	"github.com/spillway-sql/spillway/plan/rel"
 )
 
+// leftRowsPerRight is how many times larger a join's left side must be for the search of its right one to cost next to nothing.
+const leftRowsPerRight = 100
+
 // PublishCutoffs makes each sort of the first rows tell the scans of its first key how far that key can go.
-// A join does the same for a column that it compares with a single row, as with a scalar subquery.
+// A join does the same for each column that it compares with a small right side, such as a scalar subquery.
 func PublishCutoffs(_ *rel.Context, root *plan.Node) {
 	last := 0
 	rel.Each(*root, func(sort *plan.Sort) {
@@ -18,30 +21,34 @@ func PublishCutoffs(_ *rel.Context, root *plan.Node) {
 		}
 		last++
 		eachScanOf(sort.Input, sort.Keys[0].Expr, func(scan *plan.Scan, column *expr.Expr) {
-			sort.Publish, scan.Cutoff = last, &plan.Cutoff{ID: last, Key: sort.Keys[0]}
-			scan.Cutoff.Key.Expr = column
+			sort.Publish, scan.Cutoffs = last, []plan.Cutoff{{ID: last, Key: sort.Keys[0]}}
+			scan.Cutoffs[0].Key.Expr = column
 		})
 	})
 	rel.Each(*root, func(j *plan.Join) {
-		// An estimate will do, since the join offers nothing unless it gets one row.
-		if j.Kind.KeepsUnmatchedLeft() || len(j.Keys) > 0 || j.Right.Info().Rows != 1 && !rel.HasOneRow(j.Right) {
+		small := rel.HasOneRow(j.Right) || j.Right.Info().Rows*leftRowsPerRight < j.Left.Info().Rows
+		if j.Kind.KeepsUnmatchedLeft() || j.Strategy != plan.Broadcast || !small {
 			return
 		}
 		for _, c := range j.Comparisons(j.Condition.Conjuncts()) {
-			if j.Cutoff != 0 || c.Name == expr.Eq || c.Left.Op != expr.OpColumn {
+			if c.Name == expr.Eq || c.Left.Op != expr.OpColumn {
 				continue
 			}
-			last++
+			cutoff := func(e *expr.Expr) plan.Cutoff {
+				return plan.Cutoff{ID: last + 1, Key: plan.SortKey{Expr: e, Descending: c.LeftIsGreater()}}
+			}
+			reached := false
 			rel.Follow(j.Left, c.Left.Column, func(n plan.Node, columns []expr.ColumnID) {
-				scan, ok := n.(*plan.Scan)
-				if !ok || scan.Cutoff != nil {
-					return
-				}
-				if at := slices.IndexFunc(scan.Output, func(o expr.Column) bool { return o.ID == columns[0] && o.Type.Equal(c.Left.Type) }); at >= 0 {
-					j.Cutoff, j.CutoffAt = last, c.Right
-					scan.Cutoff = &plan.Cutoff{ID: last, Key: plan.SortKey{Expr: scan.Output[at].Ref(), Descending: c.LeftIsGreater()}}
+				if scan, ok := n.(*plan.Scan); ok {
+					if at := slices.IndexFunc(scan.Output, func(o expr.Column) bool { return o.ID == columns[0] && o.Type.Equal(c.Left.Type) }); at >= 0 {
+						scan.Cutoffs, reached = append(scan.Cutoffs, cutoff(scan.Output[at].Ref())), true
+					}
 				}
 			})
+			if reached {
+				j.Cutoffs = append(j.Cutoffs, cutoff(c.Right))
+				last++
+			}
 		}
 	})
 }

@@ -46,7 +46,7 @@ func Line(n plan.Node) string {
 		l = l.add("", n.Table.Name).add("", list(n.Columns(), column)).add("where", text(n.Filter)).
 			add("only", list(n.Narrowed, func(c expr.Column) string { return column(c) + ": " + c.Type.String() })).
 			add("key filters", list(n.KeyFilters, func(f plan.KeyFilter) string { return keyFilter(n, f) })).
-			add("", when(n.Cutoff != nil, "up to a cutoff")).add("", when(n.Extremes, "extremes only")).add("", when(n.Whole, "in every task"))
+			add("", when(len(n.Cutoffs) > 0, "up to a cutoff")).add("", when(n.Extremes, "extremes only")).add("", when(n.Whole, "in every task"))
 	case *plan.Values:
 		l = l.add("", list(n.Output, column)).add("rows", fmt.Sprint(len(n.Tuples)))
 	case *plan.Range:
