@@ -1,0 +1,65 @@
+package aggregates
+
+import (
+	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/estimate"
+	"github.com/spillway-sql/spillway/optimizer/share"
+	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
+)
+
+// A window is worth replacing from so many rows on, if its partitions have rowsPerPartition each.
+const leastWindowRows, rowsPerPartition = 1000, 16
+
+// JoinTotals computes aggregates over whole partitions by grouping, and joins them to the rows, which so need no sort.
+func JoinTotals(e *estimate.Estimator, root *plan.Node) {
+	rel.Down(root, func(n plan.Node) plan.Node {
+		w, ok := n.(*plan.Window)
+		if !ok || !hasOnlyTotals(w) {
+			return n
+		}
+		if input := e.Of(w.Input); input.Rows < leastWindowRows || input.Groups(w.PartitionBy)*rowsPerPartition > input.Rows {
+			return n
+		}
+		defer e.Reset()
+		return share.InlineIfCheaper(e, joinedToTotals(e.Context, w))
+	})
+}
+
+// hasOnlyTotals reports whether each call of w is a plain aggregate of its whole partition.
+func hasOnlyTotals(w *plan.Window) bool {
+	// A window without an order of its own keeps that of its input.
+	sorted := rel.Any(w.Input, func(n plan.Node) bool { _, ok := n.(*plan.Sort); return ok })
+	return !sorted && len(w.OrderBy) == 0 && !rel.AnyExpr(w, (*expr.Expr).IsVolatile) && all(w.Calls, func(call plan.WindowCall) bool {
+		return call.Frame.Start.Kind == plan.Unbounded && call.Frame.End.Kind == plan.Unbounded && call.Finish == nil && rel.IgnoresOrder(call.Call)
+	})
+}
+
+func joinedToTotals(c *rel.Context, w *plan.Window) *plan.With {
+	// The totals need not wait for the windows below, whose rows are those of their inputs.
+	rows := &w.Input
+	for below, ok := (*rows).(*plan.Window); ok && !readsCalls(w, below); below, ok = (*rows).(*plan.Window) {
+		rows = &below.Input
+	}
+	columns := (*rows).Columns()
+	with := &plan.With{Shared: c.NewShared(), Definition: rel.AsProject(c.Duplicate(*rows))}
+	*rows = rel.Read(with.Shared, columns)
+	again := rel.Read(with.Shared, rel.Map(columns, c.Fresh))
+	names := rel.Replacing(columns, again.Output)
+	totals := &plan.Aggregate{Unary: plan.Over(again)}
+	var terms []*expr.Expr
+	for _, key := range w.PartitionBy {
+		binding := c.Bind(names.Apply(key))
+		totals.Keys, terms = append(totals.Keys, binding), append(terms, rel.Test(expr.NullSafeEq, key, binding.Column.Ref()))
+	}
+	for _, call := range w.Calls {
+		totals.Calls = append(totals.Calls, plan.AggregateCall{Column: call.Column, Call: names.Apply(call.Call)})
+	}
+	with.Input = rel.Project(rel.Join(plan.InnerJoin, w.Input, totals, terms...), rel.Pass(w.Columns()))
+	return with
+}
+
+func readsCalls(w, below *plan.Window) bool {
+	input := rel.Output(below.Input)
+	return rel.AnyExpr(w, func(e *expr.Expr) bool { return !input.Covers(e) })
+}
