@@ -115,6 +115,4 @@ type ColumnStatistics struct {
 	Nulls    int64
 	// Distinct is 0 if unknown.
 	Distinct int64
-	// Width is the average size of a value in memory, in bytes.
-	Width float64
 }

@@ -48,7 +48,7 @@ func (s shop) Rows(table *catalog.Table) (int64, error) { return s[table.Name].r
 
 func (s shop) Column(table *catalog.Table, column int) (catalog.ColumnStatistics, error) {
 	distinct := s[table.Name].distinct[column]
-	return catalog.ColumnStatistics{Max: vector.Value{Int: distinct - 1}, Distinct: distinct, Width: 8}, nil
+	return catalog.ColumnStatistics{Max: vector.Value{Int: distinct - 1}, Distinct: distinct}, nil
 }
 
 func (s shop) Sample(a *vector.Arena, table *catalog.Table, columns []int) (*vector.Batch, error) {

@@ -83,24 +83,18 @@ func (s *Statistics) withReader(table *catalog.Table, column int, use func(*vect
 
 func describeColumn(a *vector.Arena, r *Reader, parts []Part, t types.Type) (catalog.ColumnStatistics, error) {
 	unknown := vector.Value{Null: true}
-	stats := catalog.ColumnStatistics{Min: unknown, Max: unknown, Width: float64(t.Physical().Width())}
+	stats := catalog.ColumnStatistics{Min: unknown, Max: unknown}
 	var summaries []source.Summary
 	var filled []Part
-	var bytes int64
 	for _, part := range parts {
 		summary := part.Summary(0)
-		stats.Nulls, bytes = stats.Nulls+summary.Nulls, bytes+summary.Bytes
+		stats.Nulls += summary.Nulls
 		if !summary.OnlyNulls {
 			summaries, filled = append(summaries, summary), append(filled, part)
 		}
 	}
-	rows := totalRows(parts)
-	values := float64(rows - stats.Nulls)
-	if len(filled) == 0 || values <= 0 {
-		return stats, nil
-	}
-	if t.IsNested() {
-		stats.Width += float64(bytes) / float64(rows)
+	values := float64(totalRows(parts) - stats.Nulls)
+	if len(filled) == 0 || values <= 0 || t.IsNested() {
 		return stats, nil
 	}
 
@@ -126,10 +120,25 @@ func describeColumn(a *vector.Arena, r *Reader, parts []Part, t types.Type) (cat
 	if counted && (integer || least >= most && t.Physical() != types.Views) {
 		return stats, nil
 	}
-	found, err := sketchPart(a, r, filled[(len(filled)-1)/2])
+	middle := (len(filled) - 1) / 2
+	found, err := sketchPart(a, r, filled[middle])
+	if found.values > 0 && isClustered(t, summaries, summaries[middle]) {
+		// Other rows then bring other values.
+		least = max(least, found.different*values/found.values)
+	}
 	stats.Distinct = int64(min(most, max(least, found.distinct(values))))
-	stats.Width += found.longBytes
 	return stats, err
+}
+
+// isClustered reports whether most parts have their values outside the range of one.
+func isClustered(t types.Type, summaries []source.Summary, one source.Summary) bool {
+	apart := 0
+	for _, s := range summaries {
+		if s.Bounded && one.Bounded && (source.Compare(t, s.Max, one.Min) < 0 || source.Compare(t, s.Min, one.Max) > 0) {
+			apart++
+		}
+	}
+	return 2*apart > len(summaries)
 }
 
 // distinctBounds returns the range in which the parts' distinct counts put the table's.
@@ -152,8 +161,6 @@ func distinctBounds(t types.Type, summaries []source.Summary) (least, most float
 // sketch describes some neighbouring rows. Its counts leave out NULLs.
 type sketch struct {
 	values, runs, different float64
-	// longBytes is the average that a row holds outside its view.
-	longBytes float64
 }
 
 func sketchPart(a *vector.Arena, r *Reader, part Part) (s sketch, err error) {
@@ -172,12 +179,8 @@ func sketchPart(a *vector.Arena, r *Reader, part Part) (s sketch, err error) {
 	hashes := keys.Hash(a, []*vector.Vector{v}, n)
 	kept := hashes[:0]
 	for i, hash := range hashes {
-		if !v.Valid.IsValid(i) {
-			continue
-		}
-		kept = append(kept, hash)
-		if v.Physical == types.Views && vector.Values[vector.View](v)[i].Len() > vector.MaxInline {
-			s.longBytes += float64(vector.Values[vector.View](v)[i].Len()) / float64(n)
+		if v.Valid.IsValid(i) {
+			kept = append(kept, hash)
 		}
 	}
 	runs := slices.Compact(kept)

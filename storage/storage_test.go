@@ -143,10 +143,10 @@ func TestSchemasMerge(t *testing.T) {
 
 func TestStatistics(t *testing.T) {
 	const n = 40_000
-	fields := []types.Field{{Name: "id", Type: types.BigInt}, {Name: "run", Type: types.BigInt}, {Name: "name", Type: types.String}}
+	fields := []types.Field{{Name: "id", Type: types.BigInt}, {Name: "run", Type: types.BigInt}, {Name: "name", Type: types.String}, {Name: "local", Type: types.BigInt}}
 	rows := make([][]vector.Value, n)
 	for i := range rows {
-		rows[i] = []vector.Value{{Int: int64(i)}, {Int: int64(i / 4 * 100)}, {Text: fmt.Sprintf("a long name %08d", i*7%300)}}
+		rows[i] = []vector.Value{{Int: int64(i)}, {Int: int64(i / 4 * 100)}, {Text: fmt.Sprintf("a long name %08d", i*7%300)}, {Int: int64(i/200*1000 + i%100)}}
 		if i%10 == 0 {
 			rows[i][2] = vector.Value{Null: true}
 		}
@@ -162,12 +162,13 @@ func TestStatistics(t *testing.T) {
 	}
 	near := func(got, want float64) bool { return math.Abs(got-want) <= want/5 }
 	for i, want := range []catalog.ColumnStatistics{
-		{Max: rows[n-1][0], Distinct: n, Width: 8},
-		{Max: rows[n-1][1], Distinct: n / 4, Width: 8},
-		{Max: vector.Value{Text: "a long name 00000299"}, Distinct: 270, Nulls: n / 10, Width: 34},
+		{Max: rows[n-1][0], Distinct: n},
+		{Max: rows[n-1][1], Distinct: n / 4},
+		{Max: vector.Value{Text: "a long name 00000299"}, Distinct: 270, Nulls: n / 10},
+		{Max: rows[n-1][3], Distinct: n / 2},
 	} {
 		got, err := s.Column(table, i)
-		if must(t, err); !got.Max.Identical(want.Max) || got.Nulls != want.Nulls || !near(float64(got.Distinct), float64(want.Distinct)) || !near(got.Width, want.Width) {
+		if must(t, err); !got.Max.Identical(want.Max) || got.Nulls != want.Nulls || !near(float64(got.Distinct), float64(want.Distinct)) {
 			t.Errorf("column %d: got %+v, want about %+v", i, got, want)
 		}
 	}

@@ -116,7 +116,7 @@ func (s Statistics) Column(table *catalog.Table, column int) (stats catalog.Colu
 	if table.Keyed == nil {
 		return s.Statistics.Column(table, column)
 	}
-	stats.Min.Null, stats.Max.Null, stats.Width = true, true, float64(table.Columns[column].Type.Physical().Width())
+	stats.Min.Null, stats.Max.Null = true, true
 	if column == table.Keyed.ID {
 		stats.Distinct, err = s.Rows(table)
 	}
