@@ -1,6 +1,7 @@
 package math
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -130,6 +131,18 @@ func (r rounder) float(x float64) float64 {
 	if n, ok := decimal.Nearest(x * r.unit()); ok {
 		return n/r.unit() + 0
 	}
+	if below := math.Floor(math.Abs(x) * r.unit()); below < 1e14 {
+		// Halfway has at most 15 digits, so x is printed as it only if x is the double nearest to it.
+		halfway := (below + 0.5) / r.unit()
+		tenths := int64(below)*10 + 5 + int64(cmp.Compare(math.Abs(x), halfway))
+		n, _ := decimal.Round(decimal.FromInt64(tenths), 1, 0, r.rounding)
+		return math.Copysign(float64(n.Lo)/r.unit(), x) + 0
+	}
+	return r.printed(x)
+}
+
+// printed is float by way of text.
+func (r rounder) printed(x float64) float64 {
 	if math.IsNaN(x * 0) {
 		return x
 	}
