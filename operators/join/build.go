@@ -17,8 +17,9 @@ const (
 	minTableBytes = 256 << 10
 	// Row numbers are 32 bits.
 	maxTableRows = 1 << 30
-	// Columns grow up to longStep times at once, to a little over the estimate, within a share of the memory limit.
-	longStep, estimateMargin, reservesPerLimit = 16, 1.1, 32
+	// Past quicklyMovedRows, columns grow up to longStep times at once, to a little over the estimate, within a share of the join's room.
+	quicklyMovedRows                          = 1 << 16
+	longStep, estimateMargin, reservesPerRoom = 8, 1.1, 8
 )
 
 // The values of debug.force_join_step that go past partitions.
@@ -82,15 +83,20 @@ func (b *build) hold(d *operators.Driver, batch *vector.Batch) (*partitioner, er
 
 // reserve makes room for rows rows by long steps towards the estimate, since other drivers wait while the columns move.
 func (b *build) reserve(rows int) {
-	if rows <= b.reserved {
+	if rows <= max(b.reserved, quicklyMovedRows) {
 		return
 	}
 	expected := b.j.node.Right.Info().Rows * estimateMargin
-	affordable := b.budget.Limit() / reservesPerLimit / int64(max(b.j.right.rowBytes(), 1))
+	affordable := b.j.room / reservesPerRoom / int64(max(b.j.right.rowBytes(), 1))
 	if step := int(min(expected, float64(rows*longStep), float64(affordable))); step > rows {
 		b.rows.Reserve(step)
 		b.reserved = step
 	}
+}
+
+// columnBytes returns what the columns would take had they only doubled.
+func (b *build) columnBytes() int64 {
+	return b.budget.Used() - int64(max(b.reserved-b.rows.Len()*3/2, 0)*b.j.right.rowBytes())
 }
 
 func (j *joiner) startsPartitioned() bool {

@@ -151,7 +151,7 @@ func (j *joiner) join(right, left source) error {
 	if build.overflow != nil {
 		return j.joinThroughSpools(build.overflow, left)
 	}
-	defer j.predictTable(build.budget.Used(), int64(build.rows.Len()))
+	defer j.predictTable(build.columnBytes(), int64(build.rows.Len()))
 	t, err := j.newTable(build.budget, j.onEveryThread, build.rows.Batch())
 	if err != nil {
 		return err
