@@ -84,6 +84,11 @@ func NewPhysical(a *Arena, t types.Type, p types.Physical, n int) *Vector {
 	return a.Wrap(Vector{Type: t, Physical: p, Len: n, Data: a.Alloc(n * p.Width())})
 }
 
+// FromSlice returns a flat vector that shares off-heap values, of t's physical type, and valid.
+func FromSlice[T any](a *Arena, t types.Type, values []T, valid Bitmap) *Vector {
+	return a.Wrap(Vector{Type: t, Physical: t.Physical(), Len: len(values), Data: memory.Bytes(values), Valid: valid})
+}
+
 // NewNulls returns a flat vector of n NULLs.
 func NewNulls(a *Arena, t types.Type, n int) *Vector {
 	v := New(a, t, n)

@@ -8,7 +8,7 @@ import (
 
 // FromFlags returns a Boolean vector that shares flags and valid.
 func FromFlags(a *Arena, flags []int8, valid Bitmap) *Vector {
-	return a.Wrap(Vector{Type: types.Boolean, Physical: types.Int8, Len: len(flags), Data: memory.Bytes(flags), Valid: valid})
+	return FromSlice(a, types.Boolean, flags, valid)
 }
 
 // Flags returns the first n bits of a validity bitmap as new flags.

@@ -48,7 +48,7 @@ func Arrays[T any](f func(r *Row, args []*vector.Vector, i int, out *List[T])) C
 				return nil, err
 			}
 			t := call.Type.Element()
-			elements := a.Wrap(vector.Vector{Type: t, Physical: t.Physical(), Len: len(list.values), Data: memory.Bytes(list.values)})
+			elements := vector.FromSlice(a, t, list.values, nil)
 			for _, i := range list.nulls {
 				elements.SetNull(a, int(i))
 			}

@@ -76,7 +76,7 @@ func (e *evaluation) nearFloatSums(x *expr.Expr, f *frame) function {
 			}
 			sums[i] = sum
 		}
-		return vectorOf(a, types.Double, sums), nil
+		return vector.FromSlice(a, types.Double, sums, nil), nil
 	}
 }
 

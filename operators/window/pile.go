@@ -61,7 +61,7 @@ func (p *pile) flush() {
 	if p.count > 0 && p.err == nil {
 		columns := make([]*vector.Vector, len(p.staged))
 		for c, numbers := range p.staged {
-			columns[c] = vectorOf(p.arena, types.BigInt, numbers[:p.count])
+			columns[c] = vector.FromSlice(p.arena, types.BigInt, numbers[:p.count], nil)
 		}
 		p.err = p.add(p.arena, columns...)
 	}

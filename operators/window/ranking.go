@@ -18,7 +18,7 @@ func (e *evaluation) numbering(fill func(out []int32)) function {
 		if e.first+int64(len(out)) > math.MaxInt32 && slices.Min(out) < 0 {
 			return nil, sqlerr.New("ARITHMETIC_OVERFLOW", "A window partition has more rows than an INT can number.")
 		}
-		return vectorOf(a, types.Int, out), nil
+		return vector.FromSlice(a, types.Int, out, nil), nil
 	}
 }
 
@@ -90,6 +90,6 @@ func (e *evaluation) fraction(of edge, less int64) function {
 		for i, start := range e.partitions.start {
 			out[i] = float64(positions[i]-start) / float64(max(e.partitions.end[i]-start-less, 1))
 		}
-		return vectorOf(a, types.Double, out), nil
+		return vector.FromSlice(a, types.Double, out, nil), nil
 	}
 }

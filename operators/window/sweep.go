@@ -80,7 +80,7 @@ func (s *sweeper) rank(a *vector.Arena, items *tape) (ranks *tape, last int64, e
 			positions[i] = position + int64(i)
 		}
 		position += int64(b.Len)
-		return byValue.add(a, values, vectorOf(a, types.BigInt, positions), vectorOf(a, types.BigInt, frequencies))
+		return byValue.add(a, values, vector.FromSlice(a, types.BigInt, positions, nil), vector.FromSlice(a, types.BigInt, frequencies, nil))
 	})
 	if err != nil {
 		return nil, 0, err

@@ -71,12 +71,7 @@ func (t *tape) write(a *vector.Arena, b *vector.Batch) error {
 
 // writeValues adds off-heap numbers to a tape of one column.
 func writeValues[T any](a *vector.Arena, t *tape, values []T) error {
-	return t.write(a, &vector.Batch{Columns: []*vector.Vector{vectorOf(a, t.types[0], values)}, Len: len(values)})
-}
-
-// vectorOf returns off-heap values as a vector with no NULLs.
-func vectorOf[T any](a *vector.Arena, t types.Type, values []T) *vector.Vector {
-	return a.Wrap(vector.Vector{Type: t, Physical: t.Physical(), Len: len(values), Data: memory.Bytes(values)})
+	return t.write(a, &vector.Batch{Columns: []*vector.Vector{vector.FromSlice(a, t.types[0], values, nil)}, Len: len(values)})
 }
 
 // cursor holds one batch of a tape. It may be opened before the tape is written.

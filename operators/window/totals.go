@@ -69,7 +69,7 @@ func (e *evaluation) count(args []*expr.Expr, f *frame) function {
 	valid := e.validStretch(args, f)
 	return func(a *vector.Arena) (*vector.Vector, error) {
 		counts, err := valid.lengths(a)
-		return vectorOf(a, types.BigInt, counts), err
+		return vector.FromSlice(a, types.BigInt, counts, nil), err
 	}
 }
 
@@ -121,7 +121,7 @@ func (e *evaluation) exactSums(x *expr.Expr, f *frame) function {
 		for i := range to {
 			to[i] = to[i].Sub(from[i])
 		}
-		return vectorOf(a, exactSum, to), err
+		return vector.FromSlice(a, exactSum, to, nil), err
 	}
 }
 
@@ -143,6 +143,6 @@ func (e *evaluation) runningFloatSums(x *expr.Expr, f *frame) function {
 	}).open()
 	return func(a *vector.Arena) (*vector.Vector, error) {
 		running, err := lookUp[float64](a, sums, lastRows(a, f))
-		return vectorOf(a, types.Double, running), err
+		return vector.FromSlice(a, types.Double, running, nil), err
 	}
 }

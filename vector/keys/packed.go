@@ -59,7 +59,7 @@ func (f field) widened(lo, hi int64) field {
 	return grown
 }
 
-// packedMap numbers keys of integer columns by packing them into one word. It
+// packedMap numbers keys of numeric columns by packing them into one word. It
 // learns the columns' ranges as it goes, and repacks when one is passed.
 type packedMap struct {
 	budget *memory.Budget
@@ -82,9 +82,9 @@ type bounded struct {
 }
 
 func withBounds(a *vector.Arena, v *vector.Vector) bounded {
-	if v = vector.FlattenNarrow(a, v); v.Physical < types.Int32 {
-		// Both bounding and packing are quicker on whole words.
-		v = a.Wrap(vector.Vector{Type: types.BigInt, Physical: types.Int64, Len: v.Len, Valid: v.Valid, Data: memory.Bytes(Integers(a, v))})
+	if v = vector.FlattenNarrow(a, v); v.Physical < types.Int32 || v.Type.IsFloating() {
+		// Both bounding and packing are quicker on whole words. A floating-point number's are its bits.
+		v = vector.FromSlice(a, types.BigInt, words(a, v), v.Valid)
 	}
 	lo, hi, _ := Bounds(v)
 	return bounded{v, lo, hi}

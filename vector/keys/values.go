@@ -17,14 +17,14 @@ type valueTable struct {
 	budget  *memory.Budget
 	keys    *vector.BatchBuilder
 	collide bool
-	// packed numbers the keys while they are integers that fit in a word; then hashed does.
+	// packed numbers the keys while they are numbers that fit in a word; then hashed does.
 	packed *packedMap
 	hashed wordMap
 }
 
 func newValueTable(budget *memory.Budget, columns []types.Type, collide bool) *valueTable {
 	t := &valueTable{budget: budget, keys: vector.NewBatchBuilder(budget, columns), collide: collide}
-	if !collide && !slices.ContainsFunc(columns, func(t types.Type) bool { return !isInteger(t) }) {
+	if !collide && !slices.ContainsFunc(columns, func(t types.Type) bool { return !isInteger(t) && !t.IsFloating() }) {
 		t.packed = newPackedMap(budget, len(columns))
 	}
 	return t

@@ -3,7 +3,6 @@ package sortkey
 import (
 	"bytes"
 
-	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/decimal"
 	"github.com/spillway-sql/spillway/vector/keys"
@@ -119,8 +118,7 @@ func rangeOf(a *vector.Arena, v *vector.Vector) valueRange {
 	case types.Spans, types.Fields:
 	default:
 		if v.Type.IsFloating() {
-			ordinals := Ordinals(a, v)
-			v = a.Wrap(vector.Vector{Type: types.BigInt, Physical: types.Int64, Len: v.Len, Data: memory.Bytes(ordinals), Valid: v.Valid})
+			v = vector.FromSlice(a, types.BigInt, Ordinals(a, v), v.Valid)
 		}
 		lo, hi, _ := keys.Bounds(v)
 		r.lo, r.hi = decimal.FromInt64(lo), decimal.FromInt64(hi)

@@ -96,7 +96,7 @@ func (c *collector) Update(a *vector.Arena, groups []uint32, args []*vector.Vect
 	}
 	from := len(c.owners)
 	if c.distinct {
-		owners := a.Wrap(vector.Vector{Type: types.Int, Physical: types.Int32, Len: len(groups), Data: memory.Bytes(groups)})
+		owners := vector.FromSlice(a, types.Int, groups, nil)
 		c.seen.Assign(a, &vector.Batch{Columns: []*vector.Vector{owners, args[0]}, Len: len(groups)})
 		c.owners = vector.Values[uint32](c.seen.Keys().Columns[0])
 	} else {

@@ -6,6 +6,7 @@ import (
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/simd"
+	"github.com/spillway-sql/spillway/vector/sortkey"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -196,7 +197,7 @@ func withFewerRepeats(a *vector.Arena, v *vector.Vector) *vector.Vector {
 // contenders returns the rows that may take their group's place. Typed loops
 // rule out most of the others, before the general comparison sees any.
 func (p *picker) contenders(a *vector.Arena, groups []uint32, decider, held *vector.Vector) []uint32 {
-	if p.rule < keepLeast || held.Physical != types.Float64 && held.Physical != types.Views {
+	if p.rule < keepLeast || held.Len == 0 || held.Physical != types.Views && !sortkey.HasOrdinals(held.Physical) {
 		return vector.Sequence(a, 0, len(groups))
 	}
 	decider = vector.Flatten(a, decider)
@@ -204,11 +205,17 @@ func (p *picker) contenders(a *vector.Arena, groups []uint32, decider, held *vec
 	if p.rule == keepGreatest {
 		worse = -1
 	}
-	if held.Physical == types.Float64 {
-		values, best, sign := vector.Values[float64](decider), vector.Values[float64](held), float64(worse)
-		for i, group := range groups {
-			// A NaN on either side contends.
-			flags[i] = simd.Flag(choices[group] == 0 || !(sign*values[i] > sign*best[choices[group]-1]))
+	if held.Physical != types.Views {
+		// A group without a choice is shown any value, and its rows contend.
+		rows := vector.Pick(a, choices, groups)
+		for i, choice := range rows {
+			rows[i], flags[i] = max(choice, 1)-1, simd.Flag(choice == 0)
+		}
+		// Flipping every bit reverses the order.
+		flip := int64(worse >> 1)
+		values, best := sortkey.Ordinals(a, decider), sortkey.Ordinals(a, vector.Take(a, held, rows))
+		for i := range flags {
+			flags[i] |= simd.Flag(values[i]^flip <= best[i]^flip)
 		}
 	} else {
 		values, best := vector.Values[vector.View](decider), vector.Values[vector.View](held)

@@ -236,7 +236,7 @@ func (t *exactTotals) Update(a *vector.Arena, groups []uint32, args []*vector.Ve
 		return nil
 	}
 	values := keys.Integers(a, v)
-	v = a.Wrap(vector.Vector{Type: types.BigInt, Physical: types.Int64, Len: n, Data: memory.Bytes(values), Valid: v.Valid})
+	v = vector.FromSlice(a, types.BigInt, values, v.Valid)
 	if t.hasRoomFor(vector.Magnitude[int64](a, v), n) {
 		if groups == nil {
 			addAll[int64](a, &t.of[0], v)

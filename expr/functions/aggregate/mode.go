@@ -12,11 +12,8 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// These functions are scalar ones, which finish the work, over collect_list.
-const (
-	modeOfList   = "mode_of_list"
-	joinedInList = "listagg_of_list"
-)
+// modeOfList is the scalar function that finishes a mode, over collect_list.
+const modeOfList = "mode_of_list"
 
 // ModeInput gives its first argument. It tells the planner that the values are
 // collected for their mode, and by its second whether the greatest wins a tie.
@@ -27,17 +24,12 @@ func init() {
 		Name: "mode", Usage: "mode(x[, deterministic]), mode() WITHIN GROUP (ORDER BY x)", MaxArgs: 2, TakesOrder: true,
 		Summary: "The most frequent value. Of several, the least, or the first in the given order.",
 		Bind:    bindMode,
-	}, &expr.Function{
-		Name: "listagg", Aliases: []string{"string_agg"}, Usage: "listagg(x[, separator]) [WITHIN GROUP (ORDER BY …)]",
-		Summary: "The values that are not NULL, joined into one string.", MinArgs: 1, MaxArgs: 2, TakesOrder: true,
-		Bind: bindListagg,
 	})
 	expr.Register(
 		&expr.Function{Name: modeOfList, Safe: expr.AlwaysSafe, Compile: compileMode},
 		&expr.Function{Name: ModeInput, Safe: expr.AlwaysSafe, Compile: kernel.Of(func(_ *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
 			return args[0], nil
 		})},
-		&expr.Function{Name: joinedInList, Safe: expr.AlwaysSafe, Compile: compileListagg},
 	)
 }
 
@@ -96,57 +88,4 @@ func compileMode(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
 		}
 		return vector.TakeOrNull(a, values, modes), nil
 	}, nil
-}
-
-// bindListagg gives the list, the separator, and for each key whether it descends and has NULLs first.
-func bindListagg(b expr.Binder, args []*expr.Expr) (*expr.Expr, error) {
-	order, param := b.Order, coerce.String
-	if b.Order = nil; args[0].Type.Kind == types.KindBinary {
-		param = coerce.Binary
-	}
-	args, err := coerce.Args(b, append(args[:len(args):len(args)], expr.Null(types.Null)), param)
-	if err != nil {
-		return nil, err
-	}
-	separator, err := coerce.Constant(b, args[1], "the separator")
-	if err != nil {
-		return nil, err
-	}
-	// The constant key gives the list structs even without an order.
-	keys, directions := []*expr.Expr{expr.Bool(true)}, []*expr.Expr{expr.Bool(false), expr.Bool(false)}
-	for _, key := range order {
-		keys, directions = append(keys, key.Expr), append(directions, expr.Bool(key.Descending), expr.Bool(key.NullsFirst))
-	}
-	return expr.NewCall(joinedInList, args[0].Type, slices.Concat([]*expr.Expr{collected(args[0], keys...), separator}, directions)...), nil
-}
-
-func compileListagg(call *expr.Expr, env *expr.Env) (expr.Kernel, error) {
-	separator, directions := call.Args[1].Value.Text, call.Args[2:]
-	return kernel.RowsWithNulls(func(r *kernel.Row, args []*vector.Vector, i int) vector.View {
-		span, parts := kernel.At[vector.Span](args[0], i), args[0].Children[0].Children
-		if span.Len == 0 {
-			r.Null()
-			return vector.View{}
-		}
-		rows := vector.Sequence(r.Arena, int(span.Offset), int(span.Len))
-		slices.SortStableFunc(rows, func(x, y uint32) int {
-			for k, key := range parts[1:] {
-				reversed := directions[2*k].Value.Int != 0
-				if key.IsNull(int(x)) || key.IsNull(int(y)) {
-					reversed = directions[2*k+1].Value.Int == 0
-				}
-				if order := vector.Compare(key, int(x), key, int(y)); order != 0 && reversed {
-					return -order
-				} else if order != 0 {
-					return order
-				}
-			}
-			return 0
-		})
-		joined := r.Buffer
-		for _, row := range rows {
-			joined = append(append(joined, kernel.Text(parts[0], int(row))...), separator...)
-		}
-		return r.Bytes(joined[:len(joined)-len(separator)])
-	})(call, env)
 }
