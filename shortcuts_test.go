@@ -155,3 +155,29 @@ func TestOneLargeRowGroupIsSharedOut(t *testing.T) {
 		expect(t, session, fmt.Sprintf("SELECT "+query, "parquet.`"+path+"`"), want)
 	}
 }
+
+func TestSeededDrawsDoNotDependOnThreads(t *testing.T) {
+	type record struct {
+		ID int64 `parquet:"id"`
+	}
+	file, rows := filepath.Join(t.TempDir(), "a.parquet"), make([]record, 600_000)
+	for i := range rows {
+		rows[i].ID = int64(i)
+	}
+	if err := pq.WriteFile(file, rows); err != nil {
+		t.Fatal(err)
+	}
+	one, four := newSession(t, openWithin(t, 256*mebibyte, 1)), newSession(t, openWithin(t, 256*mebibyte, 4))
+	for _, table := range []string{"parquet.`" + file + "`", "range(600000)"} {
+		for _, query := range []string{
+			"SELECT sum(id) FROM %s TABLESAMPLE (1 PERCENT) REPEATABLE (3)",
+			"SELECT sum(hash(id, x)) FROM (SELECT id, uniform(0, 99, 7) x FROM %s WHERE id %% 3 > 0)",
+			"SELECT id FROM %s ORDER BY rand(5) LIMIT 1",
+		} {
+			query = fmt.Sprintf(query, table)
+			for range 3 {
+				expect(t, four, query, must(lines(t.Context(), one, query))(t)[0])
+			}
+		}
+	}
+}

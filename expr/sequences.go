@@ -1,6 +1,25 @@
 package expr
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/spillway-sql/spillway/vector/types"
+)
+
+// givenSeed is the Name of a literal that GivenSeed has made.
+const givenSeed = "seed"
+
+// GivenSeed returns the literal for a seed that the query names, unlike one that is chosen for it.
+func GivenSeed(seed int64) *Expr {
+	literal := Integer(types.BigInt, seed)
+	literal.Name = givenSeed
+	return literal
+}
+
+// IsSeeded reports whether e draws from a GivenSeed, and so should give each row the same value in every run.
+func (e *Expr) IsSeeded() bool {
+	return e.Any(func(node *Expr) bool { return node.Op == OpLiteral && node.Name == givenSeed })
+}
 
 // Sequence is the position of a volatile call in its series of values. The
 // goroutines that compute one call share it, so that none repeats another's.

@@ -127,6 +127,7 @@ var passes = []pass{
 	optional("read_extremes", rewrite.ReadExtremes),
 	optional("keep_codes", rewrite.KeepCodes),
 	optional("narrow_nested", rewrite.NarrowNested),
+	required("order_draws", rewrite.OrderDraws),
 }
 
 // plainPasses is passes without those that can do nothing for a plain plan, whose planning is much of a short query's time.

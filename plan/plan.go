@@ -156,6 +156,8 @@ func keyPlaces(keys []SortKey) []**expr.Expr {
 type Leaf struct {
 	Common
 	Output []expr.Column
+	// Serial says that one thread gives a table's or a range's rows, so that they come in the same order every time.
+	Serial bool
 }
 
 // Columns implements Node.

@@ -38,7 +38,11 @@ func Range(op *operators.Context, node *plan.Range, emit operators.Emit) error {
 	total, batchRows := node.Count(), uint64(op.Env.Settings.BatchRows)
 	morsels := int(total/rangeMorsel) + 1
 	first, end := morsels*op.Env.Partition/op.Partitions, morsels*(op.Env.Partition+1)/op.Partitions
-	return op.Parallel(end-first, func(d *operators.Driver, morsel int) error {
+	drivers := op.Threads
+	if node.Serial {
+		drivers = 1
+	}
+	return op.ParallelOn(drivers, end-first, func(d *operators.Driver, morsel int) error {
 		row := uint64(first+morsel) * rangeMorsel
 		mark := d.Arena.Mark()
 		for left := min(total-row, rangeMorsel); left > 0; {

@@ -14,7 +14,7 @@ import (
 func runComputed(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 	scan, version, terms := op.Cache.Open(node.Table), node.Table.Cached.Versions[0], termsOf(op, node)
 	scanners, drivers := operators.NewLocal(op, func() (*scanner, error) { return newScanner(op, node, terms) }), op.Threads
-	if node.InOrder {
+	if node.InOrder || node.Serial {
 		drivers = 1
 	}
 	for i, mine := range shareOf(op, node)(version, 0, node.Source.Tasks) {

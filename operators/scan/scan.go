@@ -77,7 +77,10 @@ func Run(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 			op.Note("skipped %d of %d parts", skipped.Load(), share)
 		}
 	}()
-	drivers := affordableDrivers(op, parts, len(node.Output))
+	drivers := 1
+	if !node.Serial {
+		drivers = affordableDrivers(op, parts, len(node.Output))
+	}
 	morsels := morselsOf(op, node, parts, drivers)
 	return op.ParallelOn(drivers, len(morsels), func(d *operators.Driver, i int) error {
 		s, err := scanners.Get(d)

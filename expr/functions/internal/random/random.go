@@ -33,7 +33,7 @@ func Seeded(bind coerce.Bind) coerce.Bind {
 		if !seed.Type.IsIntegral() && seed.Type.Kind != types.KindNull {
 			return nil, b.Mismatch("the seed must be an integer")
 		}
-		args[last] = expr.Integer(types.BigInt, seed.Value.Int)
+		args[last] = expr.GivenSeed(seed.Value.Int)
 		return bind(b, args)
 	}
 }
