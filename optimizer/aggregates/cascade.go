@@ -24,7 +24,7 @@ func CascadeGroupingSets(c *rel.Context, root *plan.Node) {
 		if expand == nil || len(expand.Projections) < minCascade || len(expand.Projections) > maxCascade || !all(aggregate.Calls, regroups) {
 			return n
 		}
-		if levels := levelsOf(aggregate, expand); levels != nil {
+		if levels := levelsOf(aggregate, expand); levels != nil && all(levels, levels[0].finerThan) {
 			return cascade(c, aggregate, expand, levels)
 		}
 		return n
@@ -61,7 +61,7 @@ func (l *level) finerThan(m *level) bool {
 	return len(rel.SetOf(l.grouped...).Pick(m.grouped)) == len(m.grouped)
 }
 
-// levelsOf returns the sets, finest first. It returns nil unless the first holds all others, and no two can share a group.
+// levelsOf returns the sets, finest first. It returns nil if two can share a group.
 func levelsOf(aggregate *plan.Aggregate, expand *plan.Expand) (levels []*level) {
 	for _, projection := range expand.Projections {
 		keys := rel.Map(plan.BoundExprs(aggregate.Keys), rel.Definitions(rel.Assign(expand.Output, projection)).Apply)
@@ -72,9 +72,6 @@ func levelsOf(aggregate *plan.Aggregate, expand *plan.Expand) (levels []*level) 
 		levels = append(levels, l)
 	}
 	slices.SortStableFunc(levels, func(l, m *level) int { return cmp.Compare(len(m.grouped), len(l.grouped)) })
-	if !all(levels, levels[0].finerThan) {
-		return nil
-	}
 	return levels
 }
 
@@ -107,24 +104,36 @@ func cascade(c *rel.Context, aggregate *plan.Aggregate, expand *plan.Expand, lev
 				groups.Calls[k] = plan.AggregateCall{Call: regrouped(call.Call, parts[k])}
 			}
 		}
-		for k := range groups.Calls {
-			groups.Calls[k].Column = c.Fresh(results[k])
-		}
-		groups.Keys = rel.Map(rel.Map(expr.Refs(l.grouped), names.Apply), c.Bind)
-		columns := groups.Columns()
-		if len(groups.Keys) == 0 {
-			// With a key, no rows give no group.
-			groups.Keys = []plan.Binding{c.Bind(expr.Bool(true))}
-		}
-		l.with = &plan.With{Shared: c.NewShared(), Definition: rel.Project(groups, rel.Pass(columns))}
-		rows, names, values := read(l)
-		union.Arms = append(union.Arms, rel.Project(rows, rel.Map(append(rel.Map(l.keys, names.Apply), expr.Refs(values)...), c.Bind)))
+		l.with = &plan.With{Shared: c.NewShared(), Definition: l.group(c, groups, names, results)}
+		rows, _, _ := read(l)
+		union.Arms = append(union.Arms, l.arm(c, rows))
 	}
 	var result plan.Node = union
 	for _, l := range slices.Backward(levels) {
 		l.with.Input, result = result, l.with
 	}
 	return result
+}
+
+// group completes groups, over rows in which names stand for the columns grouped. It gives those columns, and then the results.
+func (l *level) group(c *rel.Context, groups *plan.Aggregate, names rel.Substitution, results []expr.Column) plan.Node {
+	for k := range groups.Calls {
+		groups.Calls[k].Column = c.Fresh(results[k])
+	}
+	groups.Keys = rel.Map(rel.Map(expr.Refs(l.grouped), names.Apply), c.Bind)
+	columns := groups.Columns()
+	if len(groups.Keys) == 0 {
+		// With a key, no rows give no group.
+		groups.Keys = []plan.Binding{c.Bind(expr.Bool(true))}
+	}
+	return rel.Project(groups, rel.Pass(columns))
+}
+
+// arm returns the level's rows of the whole aggregation, from rows that are laid out as group's.
+func (l *level) arm(c *rel.Context, rows plan.Node) plan.Node {
+	columns := rows.Columns()
+	keys := rel.Map(l.keys, rel.Replacing(l.grouped, columns).Apply)
+	return rel.Project(rows, rel.Map(append(keys, expr.Refs(columns[len(l.grouped):])...), c.Bind))
 }
 
 // regrouped returns the call that combines results of call, which keep their type.

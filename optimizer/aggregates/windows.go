@@ -8,8 +8,12 @@ import (
 	"github.com/spillway-sql/spillway/plan/rel"
 )
 
-// A window is worth replacing from so many rows on, if its partitions have rowsPerPartition each.
-const leastWindowRows, rowsPerPartition = 1000, 16
+const (
+	// Fewer rows than this do not repay the fixed costs of reading them several times.
+	leastSharedRows = 1000
+	// A window is worth replacing if its partitions have so many rows each.
+	rowsPerPartition = 16
+)
 
 // JoinTotals computes aggregates over whole partitions by grouping, and joins them to the rows, which so need no sort.
 func JoinTotals(e *estimate.Estimator, root *plan.Node) {
@@ -18,7 +22,7 @@ func JoinTotals(e *estimate.Estimator, root *plan.Node) {
 		if !ok || !hasOnlyTotals(w) {
 			return n
 		}
-		if input := e.Of(w.Input); input.Rows < leastWindowRows || input.Groups(w.PartitionBy)*rowsPerPartition > input.Rows {
+		if input := e.Of(w.Input); input.Rows < leastSharedRows || input.Groups(w.PartitionBy)*rowsPerPartition > input.Rows {
 			return n
 		}
 		defer e.Reset()

@@ -133,7 +133,11 @@ func SameTable(t, u *catalog.Table) bool {
 }
 
 // IgnoresOrder reports whether an aggregate call is known not to depend on the order of its rows.
-func IgnoresOrder(call *expr.Expr) bool { return SkipsNulls(call) || call.Is(expr.Count) }
+func IgnoresOrder(call *expr.Expr) bool {
+	return SkipsNulls(call) || slices.Contains([]string{
+		expr.Count, "count_if", "bool_and", "bool_or", "stddev_samp", "stddev_pop", "var_samp", "var_pop", "corr", "covar_samp", "covar_pop",
+	}, call.Name)
+}
 
 // SkipsNulls reports whether an aggregate call is known to pass over the rows at which its one argument is NULL.
 func SkipsNulls(call *expr.Expr) bool {
