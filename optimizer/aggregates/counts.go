@@ -11,11 +11,15 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// leastRepeats is how often a percentile's values must come for counting them to pay.
-const leastRepeats = 8
+const (
+	// leastRepeats is how often a percentile's values must come for counting them to pay.
+	leastRepeats = 8
+	// Fewer than manyValues are quicker to collect, if they fit, than to sift.
+	manyValues = 1 << 20
+)
 
 // countValues returns a plan for n in which modes, and percentiles of values
-// that repeat, read each value of a group once, with its count. The estimator may be nil.
+// that repeat, read each value of a group once, with its count; and those of large groups are sifted. The estimator may be nil.
 func countValues(c *rel.Context, e *estimate.Estimator, n *plan.Aggregate) plan.Node {
 	if slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Distinct }) {
 		return n
@@ -23,36 +27,40 @@ func countValues(c *rel.Context, e *estimate.Estimator, n *plan.Aggregate) plan.
 	var streams []stream
 	var known expr.Index
 	for i := range n.Calls {
-		var own stream
-		if x := valueToCount(e, n, n.Calls[i]); x != nil {
-			own = stream{distinct: true, counted: true, args: []*expr.Expr{x}}
-		}
-		at := known.Find(own.args...)
+		own := streamFor(e, n, n.Calls[i])
+		key := append([]*expr.Expr{expr.Bool(own.counted)}, own.args...)
+		at := known.Find(key...)
 		if at < 0 {
-			at, streams = known.Add(own.args...), append(streams, own)
+			at, streams = known.Add(key...), append(streams, own)
 		}
 		streams[at].calls = append(streams[at].calls, &n.Calls[i])
 	}
 	return byStreams(c, e, n, streams)
 }
 
-// valueToCount returns the argument of a call of n that should be counted first, or nil.
-func valueToCount(e *estimate.Estimator, n *plan.Aggregate, call plan.AggregateCall) *expr.Expr {
+// streamFor returns the rows that a call of n should read: its values counted, or sifted, or else all.
+func streamFor(e *estimate.Estimator, n *plan.Aggregate, call plan.AggregateCall) stream {
 	statistic, ok := functions.StatisticOf(call.Call)
 	if !ok || call.Filter != nil || call.Call.IsVolatile() {
-		return nil
+		return stream{}
 	}
 	args := call.Call.Args[0].Args
+	counted := stream{distinct: true, counted: true, args: args[:1]}
 	if statistic.IsMode {
-		return args[0]
+		return counted
 	}
 	if e == nil || !args[1].Equal(expr.Integer(types.BigInt, 1)) {
-		return nil
+		return stream{}
 	}
-	if input := e.Of(n.Input); input.Groups(append(plan.BoundExprs(n.Keys), args[0]))*leastRepeats > input.Rows {
-		return nil
+	input, keys := e.Of(n.Input), plan.BoundExprs(n.Keys)
+	if input.Groups(append(keys, args[0]))*leastRepeats <= input.Rows {
+		return counted
 	}
-	return args[0]
+	bits := bandBitsFor(input.Rows / input.Groups(keys))
+	if bits == 0 || args[0].Type.Kind != types.KindDouble || input.Rows < manyValues && surelyFit(e, n.Input, 1) {
+		return stream{}
+	}
+	return stream{distinct: true, bandBits: bits, args: args[:1]}
 }
 
 // withCounts returns the call of a percentile or a mode over values that came count times each.

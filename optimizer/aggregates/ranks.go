@@ -12,10 +12,7 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-var (
-	wholePartition = plan.Frame{}
-	upToCurrentRow = plan.Frame{End: plan.Bound{Kind: plan.CurrentRow}}
-)
+var wholePartition = plan.Frame{}
 
 // SelectByRank lets percentiles and modes collect only the few values of each
 // group that decide them, found by windows. Windows spill; one group's collected values cannot.
@@ -75,13 +72,18 @@ func collectsFew(e *estimate.Estimator, n *plan.Aggregate) bool {
 		}
 		alike = append(alike, expr.NewCall(call.Call.Name, call.Call.Type, inputs[at]))
 	}
-	if len(calls) == 0 || mostRows(e, n.Input)*float64(len(inputs))*bytesPerCollected*collectionsPerLimit > float64(e.Env.Budget.Limit()) {
+	if len(calls) == 0 || !surelyFit(e, n.Input, len(inputs)) {
 		return false
 	}
 	for i, call := range calls {
 		call.Call = alike[i]
 	}
 	return true
+}
+
+// surelyFit reports whether so many values of each row of n can be collected.
+func surelyFit(e *estimate.Estimator, n plan.Node, values int) bool {
+	return mostRows(e, n)*float64(values)*bytesPerCollected*collectionsPerLimit <= float64(e.Env.Budget.Limit())
 }
 
 // mostRows returns a bound on the rows of n that rests on no estimate but its tables' sizes.
@@ -127,7 +129,7 @@ func (r ranking) value(x *expr.Expr, others ...*expr.Expr) *expr.Expr {
 
 // isFirst returns whether a row is the first of its partition of w.
 func (r ranking) isFirst(w *plan.Window) *expr.Expr {
-	return rel.Test(expr.Eq, r.add(w, expr.NewCall(expr.RowNumber, types.Int), upToCurrentRow), expr.Integer(types.Int, 1))
+	return rel.Test(expr.Eq, addCall(r.Context, w, expr.NewCall(expr.RowNumber, types.Int), plan.RunningRows), expr.Integer(types.Int, 1))
 }
 
 // window adds a window, without calls, over the aggregation's groups split by more.
@@ -140,10 +142,21 @@ func (r ranking) window(order []plan.SortKey, more ...*expr.Expr) *plan.Window {
 	return w
 }
 
-func (r ranking) add(w *plan.Window, call *expr.Expr, frame plan.Frame) *expr.Expr {
-	column := r.NewColumn(call.Name, call.Type)
+func addCall(c *rel.Context, w *plan.Window, call *expr.Expr, frame plan.Frame) *expr.Expr {
+	column := c.NewColumn(call.Name, call.Type)
 	w.Calls = append(w.Calls, plan.WindowCall{Column: column, Call: call, Frame: frame})
 	return column.Ref()
+}
+
+// runningCounts returns a row's frequency, the running sum of those in the order of w, and their total.
+func runningCounts(c *rel.Context, w *plan.Window, frequency *expr.Expr) []*expr.Expr {
+	sum := expr.NewCall("sum", types.BigInt, frequency)
+	return []*expr.Expr{frequency, addCall(c, w, sum, plan.RunningRows), addCall(c, w, sum, wholePartition)}
+}
+
+// weightOf returns, from a row's runningCounts, a frequency that is 0 unless the row decides the percentiles of input.
+func weightOf(counts []*expr.Expr, input *expr.Expr) *expr.Expr {
+	return expr.NewCall(functions.PercentileWeight, types.BigInt, slices.Concat(counts, input.Args[2:])...)
 }
 
 func (r ranking) collect(input, filter *expr.Expr) {
@@ -153,8 +166,8 @@ func (r ranking) collect(input, filter *expr.Expr) {
 // rankedValue is a value whose rows a window has counted, for the percentiles of one call.
 type rankedValue struct {
 	call plan.AggregateCall
-	// counts are a row's frequency, the running sum of those in the order of x, and their total.
-	x      *expr.Expr
+	x    *expr.Expr
+	// counts are the runningCounts in the order of x.
 	counts []*expr.Expr
 }
 
@@ -176,12 +189,11 @@ func (r ranking) selectPercentiles(input *expr.Expr, ranked []rankedValue) []ran
 		v := rankedValue{call: *r.call}
 		v.x = r.value(input.Args[0], input.Args[1])
 		frequency := r.compute(rel.IfElse(rel.Test(expr.IsNull, v.x), zero, rel.OrElse(input.Args[1], zero)))
-		w, sum := r.window([]plan.SortKey{{Expr: v.x}}), expr.NewCall("sum", types.BigInt, frequency)
-		v.counts = []*expr.Expr{frequency, r.add(w, sum, upToCurrentRow), r.add(w, sum, wholePartition)}
+		v.counts = runningCounts(r.Context, r.window([]plan.SortKey{{Expr: v.x}}), frequency)
 		at, ranked = len(ranked), append(ranked, v)
 	}
 	r.call.Distinct = false
-	weight := r.compute(expr.NewCall(functions.PercentileWeight, types.BigInt, slices.Concat(ranked[at].counts, question)...))
+	weight := r.compute(weightOf(ranked[at].counts, input))
 	r.collect(expr.NewCall(input.Name, input.Type, slices.Concat([]*expr.Expr{ranked[at].x, weight}, question)...), rel.Test(expr.Greater, weight, zero))
 	return ranked
 }
@@ -190,7 +202,7 @@ func (r ranking) selectPercentiles(input *expr.Expr, ranked []rankedValue) []ran
 func (r ranking) selectMode(input *expr.Expr) {
 	x, count := r.value(input.Args[0]), input.Args[len(input.Args)-1]
 	if len(input.Args) == 2 {
-		count = r.add(r.window(nil, x), expr.NewCall(expr.Count, types.BigInt, x), wholePartition)
+		count = addCall(r.Context, r.window(nil, x), expr.NewCall(expr.Count, types.BigInt, x), wholePartition)
 	}
 	w := r.window([]plan.SortKey{{Expr: count, Descending: true}, {Expr: x, Descending: rel.IsBool(input.Args[1], true)}})
 	r.collect(x, r.isFirst(w))

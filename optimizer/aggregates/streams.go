@@ -16,6 +16,8 @@ type stream struct {
 	distinct bool
 	// counted says that the calls are percentiles and modes, which are told how often each value came.
 	counted bool
+	// bandBits, if not 0, says that they are percentiles whose values are sifted instead.
+	bandBits int
 	// args leaves out literals, which functions may need to see as such.
 	args   []*expr.Expr
 	filter *expr.Expr
@@ -32,7 +34,9 @@ func byStreams(c *rel.Context, e *estimate.Estimator, aggregate *plan.Aggregate,
 	switch {
 	case len(distinct) == 0:
 		return aggregate
-	case len(distinct) == 1 && distinct[0].filter == nil && all(plain, stream.regroups):
+	case len(streams) == 1 && streams[0].bandBits > 0:
+		return siftValues(c, aggregate, streams[0].bandBits)
+	case len(distinct) == 1 && distinct[0].bandBits == 0 && distinct[0].filter == nil && all(plain, stream.regroups):
 		return overDistinctRows(c, aggregate, streams)
 	}
 	with := sideBySide(c, aggregate, streams)
@@ -212,6 +216,9 @@ func (s stream) aggregate(c *rel.Context, shared int, ordinals map[expr.ColumnID
 	}
 	if !s.distinct {
 		return groups
+	}
+	if s.bandBits > 0 {
+		return siftValues(c, groups, s.bandBits)
 	}
 	groups.Input = rel.Filter(reader, names.Apply(s.filter).Conjuncts()...)
 	s.calls = nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/expr/functions/aggregate"
 	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector"
 	"github.com/spillway-sql/spillway/vector/types"
@@ -39,6 +40,9 @@ func (x *Estimate) Column(e *expr.Expr) Column {
 }
 
 const daysPerYear = 365
+
+// usualExponents is how many powers of two a column of doubles is taken to span.
+const usualExponents = 16
 
 // valuesOfField bounds the results of the functions that pick a field of a date or a time.
 var valuesOfField = map[string]float64{"quarter": 4, "month": 12, "day": 31, "dayofweek": 7, "weekday": 7, "hour": 24, "minute": 60}
@@ -76,6 +80,8 @@ func (x *Estimate) values(e *expr.Expr) Column {
 		most = (c.Max-c.Min)/daysPerYear + 1
 	case (e.Is("%") || e.Is("pmod")) && e.Type.IsIntegral() && e.Args[1].Op == expr.OpLiteral:
 		most = float64(e.Args[1].Value.Int)
+	case e.Is(aggregate.PercentileBand):
+		most = float64(int64(usualExponents) << e.Args[1].Value.Int)
 	}
 	if most > 0 {
 		c.Distinct, c.Domain = min(c.Distinct, most), min(c.Domain, most)

@@ -21,6 +21,10 @@ const (
 	PercentileWeight = "percentile_weight"
 )
 
+// PercentileBand takes a double and a number of bits. It numbers, in their order, the bands of doubles that agree in their
+// sign, their exponent and so many more bits.
+const PercentileBand = "percentile_band"
+
 type method int64
 
 const (
@@ -68,6 +72,7 @@ func init() {
 		&expr.Function{Name: percentileOfList, Compile: compilePercentile},
 		&expr.Function{Name: PercentileInput, Compile: compilePercentileInput},
 		&expr.Function{Name: PercentileWeight, Compile: compilePercentileWeight},
+		&expr.Function{Name: PercentileBand, Safe: expr.AlwaysSafe, Compile: compilePercentileBand},
 	)
 }
 

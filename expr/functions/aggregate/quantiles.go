@@ -7,6 +7,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/sqlerr"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/sortkey"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -92,6 +93,18 @@ func compilePercentileWeight(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) 
 			}
 		}
 		return result, nil
+	}, nil
+}
+
+func compilePercentileBand(call *expr.Expr, _ *expr.Env) (expr.Kernel, error) {
+	const fractionBits = 52
+	shift := uint(fractionBits-call.Args[1].Value.Int) & 63
+	return func(a *vector.Arena, args []*vector.Vector, _ int) (*vector.Vector, error) {
+		bands := sortkey.Ordinals(a, args[0])
+		for i := range bands {
+			bands[i] >>= shift
+		}
+		return vector.FromSlice(a, types.BigInt, bands, vector.AllValid(a, args[0])), nil
 	}, nil
 }
 
