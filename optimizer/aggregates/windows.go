@@ -35,8 +35,13 @@ func hasOnlyTotals(w *plan.Window) bool {
 	// A window without an order of its own keeps that of its input.
 	sorted := rel.Any(w.Input, func(n plan.Node) bool { _, ok := n.(*plan.Sort); return ok })
 	return !sorted && len(w.OrderBy) == 0 && !rel.AnyExpr(w, (*expr.Expr).IsVolatile) && all(w.Calls, func(call plan.WindowCall) bool {
-		return call.Frame.Start.Kind == plan.Unbounded && call.Frame.End.Kind == plan.Unbounded && call.Finish == nil && rel.IgnoresOrder(call.Call)
+		return call.Frame.Start.Kind == plan.Unbounded && call.Frame.End.Kind == plan.Unbounded && call.Finish == nil && isTotal(call.Call)
 	})
+}
+
+// isTotal reports whether call is an aggregate that neither collects its rows nor picks one by its place.
+func isTotal(call *expr.Expr) bool {
+	return rel.IgnoresOrder(call) || call.Is("min_by") || call.Is("max_by")
 }
 
 func joinedToTotals(c *rel.Context, w *plan.Window) *plan.With {

@@ -43,6 +43,8 @@ func equalColumn(a *vector.Arena, x, y *vector.Vector) []int8 {
 		for i := range flags {
 			flags[i] = simd.Flag(xs[i].Equal(&ys[i]))
 		}
+	case types.Fields:
+		flags = Equal(a, &vector.Batch{Columns: x.Children, Len: x.Len}, &vector.Batch{Columns: y.Children, Len: y.Len})
 	default:
 		for i := range flags {
 			flags[i] = simd.Flag(vector.Compare(x, i, y, i) == 0)
