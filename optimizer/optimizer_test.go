@@ -13,6 +13,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/optimizer"
+	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/plan/explain"
 	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/vectortest"
@@ -129,5 +130,26 @@ func BenchmarkLargeQueries(b *testing.B) {
 				explained(b, sql, env, tables)
 			}
 		})
+	}
+}
+
+func TestAGlanceAtATableReadsItInOrder(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"SELECT day + 1 FROM sales LIMIT 10":              true,
+		"SELECT day FROM sales LIMIT 1000000":             false,
+		"SELECT day FROM sales WHERE amount = 7 LIMIT 10": false,
+		"SELECT day FROM sales ORDER BY amount LIMIT 10":  false,
+	} {
+		env := newEnv(t)
+		query, err := analyze(sql, env)
+		if err == nil {
+			_, err = optimizer.Optimize(query, env, tables)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := rel.Any(query.Root, func(n plan.Node) bool { scan, ok := n.(*plan.Scan); return ok && scan.Serial }); got != want {
+			t.Errorf("%s: one thread reads: %t, want %t", sql, got, want)
+		}
 	}
 }

@@ -22,6 +22,9 @@ func PushLimits(_ *rel.Context, root *plan.Node) {
 	})
 }
 
+// Whoever asks for up to glanceRows of a table expects its first ones, which one thread gives at once.
+const glanceRows = 10_000
+
 // keepFirst lets n stop after count rows, and reports whether it will.
 func keepFirst(n plan.Node, count int64) bool {
 	limit := func(input *plan.Node) { *input = &plan.Limit{Unary: plan.Over(*input), Count: count} }
@@ -31,6 +34,8 @@ func keepFirst(n plan.Node, count int64) bool {
 			n.Top = count
 		}
 		return true
+	case *plan.Scan:
+		n.Serial = n.Serial || count <= glanceRows
 	case *plan.Project:
 		return keepFirst(n.Input, count)
 	case *plan.With:
