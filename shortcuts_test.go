@@ -181,3 +181,15 @@ func TestSeededDrawsDoNotDependOnThreads(t *testing.T) {
 		}
 	}
 }
+
+func TestSortedRowsReachAggregatesInOrder(t *testing.T) {
+	const sorted = "(SELECT * FROM t ORDER BY id DESC)"
+	for _, memory := range []int64{32 * mebibyte, 1024 * mebibyte} {
+		session := newSession(t, openWithin(t, memory, 4))
+		expect(t, session, "CREATE TABLE t USING parquet AS SELECT id, id % 500 g, id % 7 few, double(xxhash64(id)) x FROM range(300000)", "")
+		for _, other := range []string{"median(few)", "median(x)", "mode(few)", "mode(few) FILTER (WHERE x > 0)", "count(DISTINCT few)"} {
+			groups := fmt.Sprintf("SELECT g, first(id) a, last(id) z, %s other FROM %s GROUP BY g", other, sorted)
+			expect(t, session, "SELECT count(other) FROM ("+groups+") WHERE a = 299500 + g AND z = g", "500")
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/internal/settings"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/storage/cache"
 	"github.com/spillway-sql/spillway/vector"
 )
@@ -29,7 +30,7 @@ func NewRows(version uint64, source *plan.Fragment, workers int) *Rows {
 	if source.Tasks = 1; divides(source.Root) {
 		source.Tasks = workers
 	}
-	return &Rows{Version: version, Source: source, InOrder: inOrder(source.Root), Count: int64(source.Root.Info().Rows)}
+	return &Rows{Version: version, Source: source, InOrder: rel.IsSorted(source.Root), Count: int64(source.Root.Info().Rows)}
 }
 
 // Mark returns the names under which workers keep the rows.
@@ -49,19 +50,6 @@ func IsVolatile(root plan.Node) (volatile bool) {
 		volatile = volatile || slices.ContainsFunc(n.Exprs(), func(e **expr.Expr) bool { return *e != nil && (*e).IsVolatile() })
 	})
 	return volatile
-}
-
-// inOrder reports whether the rows of a plan are sorted.
-func inOrder(n plan.Node) bool {
-	switch n := n.(type) {
-	case *plan.Sort:
-		return true
-	case *plan.Scan:
-		return n.InOrder
-	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Generate:
-		return inOrder(*n.Inputs()[0])
-	}
-	return false
 }
 
 // divides reports whether tasks that never meet can each give a fixed share of a plan's rows.

@@ -6,12 +6,13 @@ import (
 	"github.com/spillway-sql/spillway/expr"
 	"github.com/spillway-sql/spillway/operators"
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/spill"
 	"github.com/spillway-sql/spillway/vector"
 )
 
-// recording holds a node's rows, to be replayed in no order. Batches whose strings
-// come as dictionaries go to a spool of their own as codes, and come back as dictionaries.
+// recording holds a node's rows, to be replayed in no order unless they are sorted. Batches whose
+// strings come as dictionaries go to a spool of their own as codes, and come back as dictionaries.
 type recording struct {
 	op    *operators.Context
 	node  plan.Node
@@ -48,6 +49,9 @@ func (r *recording) record(input plan.Node, emit operators.Emit) error {
 
 func (r *recording) write(d *operators.Driver, b *vector.Batch) error {
 	r.first.Do(func() {
+		if rel.IsSorted(r.node) {
+			return
+		}
 		if r.book = newCodebook(r.op.Budget, b, r.node.Info().Rows/float64(max(r.op.Partitions, 1))); r.book != nil {
 			r.coded = r.op.NewPartitions(r.book.types, 1, 0)
 		}
@@ -65,7 +69,11 @@ func (r *recording) replay(reader *operators.Context, emit operators.Emit) error
 	if r.coded != nil {
 		coded = r.coded.Split(0)
 	}
-	return reader.Parallel(len(coded)+len(plain), func(d *operators.Driver, i int) error {
+	drivers := reader.Threads
+	if rel.IsSorted(r.node) {
+		drivers = 1
+	}
+	return reader.ParallelOn(drivers, len(coded)+len(plain), func(d *operators.Driver, i int) error {
 		if i < len(coded) {
 			return coded[i].Each(d.Arena, func(codes *vector.Batch) error { return emit(d, r.book.decode(d.Arena, codes)) })
 		}

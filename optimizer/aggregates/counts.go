@@ -28,7 +28,9 @@ func countValues(c *rel.Context, e *estimate.Estimator, n *plan.Aggregate) plan.
 	var known expr.Index
 	for i := range n.Calls {
 		own := streamFor(e, n, n.Calls[i])
-		key := append([]*expr.Expr{expr.Bool(own.counted)}, own.args...)
+		// Ranking would reorder the rows for the other calls.
+		_, ranks := functions.StatisticOf(n.Calls[i].Call)
+		key := append([]*expr.Expr{expr.Bool(own.counted), expr.Bool(ranks && rel.IsSorted(n.Input))}, own.args...)
 		at := known.Find(key...)
 		if at < 0 {
 			at, streams = known.Add(key...), append(streams, own)

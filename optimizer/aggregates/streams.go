@@ -32,7 +32,7 @@ func (s stream) regroups() bool {
 func byStreams(c *rel.Context, e *estimate.Estimator, aggregate *plan.Aggregate, streams []stream) plan.Node {
 	distinct, plain := rel.Partition(streams, func(s stream) bool { return s.distinct })
 	switch {
-	case len(distinct) == 0:
+	case len(distinct) == 0 && len(plain) <= 1:
 		return aggregate
 	case len(streams) == 1 && streams[0].bandBits > 0:
 		return siftValues(c, aggregate, streams[0].bandBits)

@@ -132,6 +132,19 @@ func SameTable(t, u *catalog.Table) bool {
 		(t.Keyed == nil || *t.Keyed == *u.Keyed)
 }
 
+// IsSorted reports whether the rows of a plan are sorted.
+func IsSorted(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Sort:
+		return true
+	case *plan.Scan:
+		return n.InOrder
+	case *plan.Project, *plan.Filter, *plan.Limit, *plan.Generate:
+		return IsSorted(*n.Inputs()[0])
+	}
+	return false
+}
+
 // IgnoresOrder reports whether an aggregate call is known not to depend on the order of its rows.
 func IgnoresOrder(call *expr.Expr) bool {
 	return SkipsNulls(call) || slices.Contains([]string{
