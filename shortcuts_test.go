@@ -13,6 +13,7 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 
 	"github.com/spillway-sql/spillway"
+	"github.com/spillway-sql/spillway/coordinator/clustertest"
 )
 
 func TestPlansReadNoMoreThanTheyNeed(t *testing.T) {
@@ -184,8 +185,9 @@ func TestSeededDrawsDoNotDependOnThreads(t *testing.T) {
 
 func TestSortedRowsReachAggregatesInOrder(t *testing.T) {
 	const sorted = "(SELECT * FROM t ORDER BY id DESC)"
-	for _, memory := range []int64{32 * mebibyte, 1024 * mebibyte} {
-		session := newSession(t, openWithin(t, memory, 4))
+	cluster := connect(t, clustertest.Start(t, clustertest.Config{Workers: 2, Threads: 4}))
+	for _, engine := range []*spillway.Engine{openWithin(t, 32*mebibyte, 4), openWithin(t, 1024*mebibyte, 4), cluster} {
+		session := newSession(t, engine)
 		expect(t, session, "CREATE TABLE t USING parquet AS SELECT id, id % 500 g, id % 7 few, double(xxhash64(id)) x FROM range(300000)", "")
 		for _, other := range []string{"median(few)", "median(x)", "mode(few)", "mode(few) FILTER (WHERE x > 0)", "count(DISTINCT few)"} {
 			groups := fmt.Sprintf("SELECT g, first(id) a, last(id) z, %s other FROM %s GROUP BY g", other, sorted)

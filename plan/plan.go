@@ -156,7 +156,7 @@ func keyPlaces(keys []SortKey) []**expr.Expr {
 type Leaf struct {
 	Common
 	Output []expr.Column
-	// Serial says that one thread gives a table's or a range's rows, so that they come in the same order every time.
+	// Serial says that one thread gives the rows of a Scan, a Range or a Receive, so that they keep their order.
 	Serial bool
 }
 

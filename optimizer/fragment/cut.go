@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/spillway-sql/spillway/plan"
+	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/storage"
 )
 
@@ -111,7 +112,9 @@ func (c *cutter) copyInto(stage *plan.Fragment, n plan.Node) plan.Node {
 		return c.receiveAll(stage, n)
 	case *plan.SharedScan:
 		if rows, ok := c.shared[n.Shared]; ok {
-			return c.receive(stage, rows.exchange, n.Leaf, n.Ordinals)
+			leaf := n.Leaf
+			leaf.Serial = rel.IsSorted(rows.exchange.Input)
+			return c.receive(stage, rows.exchange, leaf, n.Ordinals)
 		}
 	case *plan.With:
 		if _, ok := c.shared[n.Shared]; ok {
