@@ -2,6 +2,7 @@ package join
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -15,12 +16,14 @@ import (
 // band finds the right rows that may pass two inequalities, as in x BETWEEN lo AND hi. Values
 // become integers, inverted as needed, so that a match has start <= ceiling and end >= floor,
 // where the right row gives start and end. A left row's chain begins at the greatest start
-// under its ceiling, and goes down until no end from there on reaches its floor.
+// under its ceiling among the rows of its key, and goes down until no end from there on reaches its floor.
 type band struct {
 	comparisons []plan.Comparison
-	// starts is in order, and entries has the row of each after a 0.
+	// starts is in order within each key, and entries has the row of each.
 	starts  []int64
 	entries []uint32
+	// stretches has where a key's starts lie, at the first entry that the table's index gives for it.
+	stretches []vector.Span
 	// For each row: the entry with the start before its own, and the greatest end from it down.
 	next  []uint32
 	reach []int64
@@ -28,7 +31,7 @@ type band struct {
 
 // bandOf picks one or two inequalities, of opposite directions if it can.
 func bandOf(all []plan.Comparison) []plan.Comparison {
-	all = slices.DeleteFunc(all, func(c plan.Comparison) bool { return c.Name == expr.Eq || !sortkey.HasOrdinals(c.Left.Type.Physical()) })
+	all = slices.DeleteFunc(all, func(c plan.Comparison) bool { return c.Name == expr.Eq })
 	if len(all) == 0 {
 		return nil
 	}
@@ -40,7 +43,7 @@ func bandOf(all []plan.Comparison) []plan.Comparison {
 
 // ordinals returns one side's integers for comparison number k.
 func (b *band) ordinals(a *vector.Arena, v *vector.Vector, k int) []int64 {
-	values := sortkey.Ordinals(a, v)
+	values := sortkey.RoughOrdinals(a, v)
 	if b.comparisons[k].LeftIsGreater() == (k == 0) {
 		return values
 	}
@@ -51,21 +54,32 @@ func (b *band) ordinals(a *vector.Arena, v *vector.Vector, k int) []int64 {
 	return inverted
 }
 
+// newBand takes the right side of each comparison, followed by the first entry of each row's key.
 func newBand(a *vector.Arena, budget *memory.Budget, comparisons []plan.Comparison, right *vector.Batch) *band {
 	n, last := right.Len, len(comparisons)-1
-	b := &band{comparisons, memory.Make[int64](budget, n)[:0], memory.Zeroed[uint32](budget, n+1)[:1], memory.Make[uint32](budget, n), memory.Make[int64](budget, n)}
-	rows, _ := sortkey.Sort(a, budget, sortkey.Order{{Descending: !comparisons[0].LeftIsGreater()}}, right)
+	b := &band{
+		comparisons: comparisons, starts: memory.Make[int64](budget, n)[:0], entries: memory.Make[uint32](budget, n)[:0],
+		stretches: memory.Zeroed[vector.Span](budget, n+1), next: memory.Make[uint32](budget, n), reach: memory.Make[int64](budget, n),
+	}
+	rows, _ := sortkey.Sort(a, budget, sortkey.Order{{Column: last + 1}, {Descending: !comparisons[0].LeftIsGreater()}}, right)
 	defer memory.Release(budget, rows)
-	reach, mark := int64(math.MinInt64), a.Mark()
+	heads, mark := vector.Values[uint32](right.Columns[last+1]), a.Mark()
+	var before uint32
+	var reach int64
 	for some := range slices.Chunk(rows, vector.BatchRows) {
 		first, second := vector.Take(a, right.Columns[0], some), vector.Take(a, right.Columns[last], some)
 		starts, ends := b.ordinals(a, first, 0), b.ordinals(a, second, last)
 		for i, row := range some {
-			if first.Valid.IsValid(i) && second.Valid.IsValid(i) {
-				reach = max(reach, ends[i])
-				b.next[row], b.reach[row] = b.entries[len(b.starts)], reach
-				b.starts, b.entries = append(b.starts, starts[i]), append(b.entries, row+1)
+			if heads[row] == 0 || !first.Valid.IsValid(i) || !second.Valid.IsValid(i) {
+				continue
 			}
+			stretch := &b.stretches[heads[row]]
+			if stretch.Len++; stretch.Len == 1 {
+				stretch.Offset, before, reach = uint32(len(b.starts)), 0, math.MinInt64
+			}
+			reach = max(reach, ends[i])
+			b.next[row], b.reach[row], before = before, reach, row+1
+			b.starts, b.entries = append(b.starts, starts[i]), append(b.entries, row+1)
 		}
 		a.Rewind(mark)
 	}
@@ -73,15 +87,20 @@ func newBand(a *vector.Arena, budget *memory.Budget, comparisons []plan.Comparis
 }
 
 // first returns each left row's first candidate, and their floors, which are nil for a single inequality.
-func (b *band) first(a *vector.Arena, left []*vector.Vector) (p pairs, floors []int64) {
+// It takes the first entries of the rows' keys, and overwrites them.
+func (b *band) first(a *vector.Arena, left []*vector.Vector, entries []uint32) (p pairs, floors []int64) {
 	flat := make([]*vector.Vector, len(left))
 	for k, v := range left {
 		flat[k] = vector.Flatten(a, v)
 	}
-	entries := countUpTo(a, b.starts, b.ordinals(a, flat[0], 0))
-	simd.Gather(entries, b.entries, entries)
 	for i := range vector.AllValid(a, flat...).Nulls(len(entries)) {
 		entries[i] = 0
+	}
+	stretches := vector.Pick(a, b.stretches, entries)
+	for i, end := range endsUpTo(a, b.starts, stretches, b.ordinals(a, flat[0], 0)) {
+		if entries[i] = 0; end > stretches[i].Offset {
+			entries[i] = b.entries[end-1]
+		}
 	}
 	if len(flat) > 1 {
 		floors = b.ordinals(a, flat[1], 1)
@@ -89,16 +108,20 @@ func (b *band) first(a *vector.Arena, left []*vector.Vector) (p pairs, floors []
 	return b.within(firstPairs(a, entries), floors), floors
 }
 
-// countUpTo returns how many of sorted are at most each value. The searches go in step, and without branches.
-func countUpTo(a *vector.Arena, sorted, values []int64) []uint32 {
-	counts := memory.Zeroed[uint32](a, len(values))
-	for size := uint32(len(sorted)); size > 0; size /= 2 {
-		step := (size + 1) / 2
+// endsUpTo returns, for each value, where those of its stretch of sorted end that are at most that value.
+// The searches go in step, and without branches.
+func endsUpTo(a *vector.Arena, sorted []int64, stretches []vector.Span, values []int64) []uint32 {
+	ends, longest := memory.Make[uint32](a, len(values)), uint32(0)
+	for i, stretch := range stretches {
+		ends[i], longest = stretch.Offset, max(longest, stretch.Len)
+	}
+	for round := range bits.Len32(longest) {
 		for i, value := range values {
-			counts[i] += step & -uint32(simd.Flag(*simd.At(sorted, counts[i]+step-1) <= value))
+			step := (simd.At(stretches, uint32(i)).Len>>round + 1) / 2
+			ends[i] += step & -uint32(simd.Flag(*simd.At(sorted, max(ends[i]+step, 1)-1) <= value))
 		}
 	}
-	return counts
+	return ends
 }
 
 // within drops the pairs whose chains hold no more matches.

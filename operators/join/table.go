@@ -17,7 +17,7 @@ type table struct {
 	// matched flags the rows that a left row has matched, if the kind of join
 	// needs to know. Drivers only ever store 1, so they need no lock.
 	matched []int8
-	// A table without keys may have a band, or an index for each equality of an OR.
+	// A table may have a band or, without keys, an index for each equality of an OR.
 	band   *band
 	either []*keys.Index
 }

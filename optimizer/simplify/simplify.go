@@ -17,6 +17,12 @@ func Plan(c *rel.Context, root *plan.Node) {
 		for _, e := range n.Exprs() {
 			*e = (*e).Rewrite(s.node)
 		}
+		switch n := n.(type) {
+		case *plan.Filter:
+			n.Condition = withNullSafeEqualities(n.Condition)
+		case *plan.Join:
+			n.Condition = withNullSafeEqualities(n.Condition)
+		}
 	})
 }
 

@@ -157,6 +157,27 @@ func Ordinals(a *vector.Arena, v *vector.Vector) []int64 {
 	return keys.Integers(a, v)
 }
 
+// RoughOrdinals is Ordinals for any type that is not nested. Values that differ may have the same one.
+func RoughOrdinals(a *vector.Arena, v *vector.Vector) []int64 {
+	if HasOrdinals(v.Physical) {
+		return Ordinals(a, v)
+	}
+	out := memory.Make[int64](a, v.Len)
+	if v.Physical == types.Views {
+		textWords(memory.Cast[uint64](memory.Bytes(out)), vector.Values[vector.View](v), 0)
+		for i := range out {
+			out[i] ^= math.MinInt64
+		}
+		return out
+	}
+	for i, x := range vector.Values[decimal.Int128](v) {
+		if out[i] = int64(x.Lo); !x.FitsInt64() {
+			out[i] = math.MaxInt64 ^ x.Hi>>63
+		}
+	}
+	return out
+}
+
 // floatOrdinals turns sign and magnitude into two's complement, which makes the two zeros one.
 func floatOrdinals[F float32 | float64, I int32 | int64](a *vector.Arena, values []F, bits []I, largest I) []int64 {
 	out := memory.Make[int64](a, len(values))

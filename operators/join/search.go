@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spillway-sql/spillway/expr"
@@ -12,10 +13,16 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// leastSearchedRows is the size from which a table without keys is searched, and not walked whole for each left row.
-const leastSearchedRows = 4
+const (
+	// leastSearchedRows is the size from which a table without keys is searched, and not walked whole for each left row.
+	leastSearchedRows = 4
+	// A table with keys is searched if its chains have longChain rows, and walking them would take stepsPerRow for each of its own.
+	longChain, stepsPerRow = 32, 64
+	// The chains of so many rows are measured, each up to a length.
+	sampledRows, sampledSteps = 32, 1024
+)
 
-// finder is how a join without keys finds its candidates: by an OR of equalities, or by a band.
+// finder is how a join finds its candidates among a key's rows, or all rows if it has no keys: by a band or, without keys, by an OR of equalities.
 // The join's condition still decides which of them match.
 type finder struct {
 	// either says that a match passes one of the comparisons, which are equalities. Otherwise it passes all.
@@ -25,14 +32,14 @@ type finder struct {
 	left, right *operators.Local[expr.Program]
 }
 
-// newFinder returns nil if the join has keys, or a condition that offers nothing to search by.
+// newFinder returns nil if the join's condition offers nothing to search by.
 func (j *joiner) newFinder() *finder {
-	if len(j.node.Keys) > 0 || j.node.Condition.IsVolatile() {
+	if j.node.Condition.IsVolatile() {
 		return nil
 	}
 	s, terms := &finder{}, j.node.Condition.Conjuncts()
 	for _, term := range terms {
-		if !s.either {
+		if !s.either && len(j.node.Keys) == 0 {
 			s.comparisons = alternatives(j.node, term)
 			s.either = s.comparisons != nil
 		}
@@ -93,7 +100,7 @@ func (s *finder) firstBy(k int) *expr.Expr {
 // side fails, the table is walked whole, since the condition may keep the row at fault from it.
 func (j *joiner) prepare(d *operators.Driver, budget *memory.Budget, t *table) error {
 	s := j.finder
-	if s == nil || t.rows.Len < leastSearchedRows || !budget.MayGrow(int64(t.rows.Len*len(s.comparisons))*2*keys.IndexBytesPerRow) {
+	if s == nil || !j.isWorthSearching(t) || !budget.MayGrow(int64(t.rows.Len*len(s.comparisons))*2*keys.IndexBytesPerRow) {
 		return nil
 	}
 	program, err := s.right.Get(d)
@@ -104,13 +111,15 @@ func (j *joiner) prepare(d *operators.Driver, budget *memory.Budget, t *table) e
 	for _, c := range s.comparisons {
 		sides = append(sides, c.Right.Type)
 	}
-	a, values := d.Arena, vector.NewBatchBuilder(budget, sides)
+	// The last column is the first entry of each row's key.
+	a, values := d.Arena, vector.NewBatchBuilder(budget, append(sides, types.Int))
 	defer values.Release()
 	defer a.Rewind(a.Mark())
-	failure := t.rows.Project(j.right.tested).Split(a, j.op.Env.Settings.BatchRows, func(b *vector.Batch) error {
-		columns, err := program.Eval(a, b)
+	failure := t.rows.Split(a, j.op.Env.Settings.BatchRows, func(b *vector.Batch) error {
+		columns, err := program.Eval(a, b.Project(j.right.tested))
 		if err == nil {
-			values.Append(a, &vector.Batch{Columns: columns, Len: b.Len})
+			heads := vector.FromSlice(a, types.Int, t.First(a, b.Project(j.right.keys)), nil)
+			values.Append(a, &vector.Batch{Columns: append(slices.Clip(columns), heads), Len: b.Len})
 		}
 		return err
 	})
@@ -131,6 +140,21 @@ func (j *joiner) prepare(d *operators.Driver, budget *memory.Budget, t *table) e
 	return nil
 }
 
+func (j *joiner) isWorthSearching(t *table) bool {
+	if len(j.node.Keys) == 0 {
+		return t.rows.Len >= leastSearchedRows
+	}
+	next, steps := t.Next(), 0
+	for sample := range min(sampledRows, len(next)) {
+		// On average, a row lies halfway along its chain.
+		for entry, most := next[sample*len(next)/sampledRows], steps+sampledSteps; entry != 0 && steps < most; entry = next[entry-1] {
+			steps++
+		}
+	}
+	chain, leftRows := 2*float64(steps)/sampledRows, cmp.Or(j.node.Left.Info().Rows, float64(t.rows.Len))
+	return chain >= longChain && chain*leftRows >= stepsPerRow*float64(t.rows.Len)
+}
+
 // matchBySearch is match for a table that can be searched. It reports false if that must be walked after all.
 func (m *matcher) matchBySearch(d *operators.Driver, t *table, left *vector.Batch, states []int8) (bool, error) {
 	if t.band == nil && t.either == nil {
@@ -141,7 +165,8 @@ func (m *matcher) matchBySearch(d *operators.Driver, t *table, left *vector.Batc
 		return false, nil
 	}
 	if t.band != nil {
-		active, floors := t.band.first(d.Arena, values)
+		m.exact = t.Exact()
+		active, floors := t.band.first(d.Arena, values, t.First(d.Arena, left.Project(m.left.keys)))
 		return true, m.walk(d, t, left, states, active, func(p pairs, done int8) pairs {
 			return t.band.within(advance(p, t.band.next, states, done), floors)
 		})
