@@ -81,7 +81,7 @@ var passes = []pass{
 	pruneColumns,
 	mergeProjects,
 	avoidCrossProducts,
-	optional("hash_tuples", rewrite.HashTuples),
+	{name: "hash_tuples", run: rewrite.HashTuples},
 	optional("split_disjunctions", rewrite.SplitDisjunctions),
 
 	// What is computed once, and what for each reader.

@@ -2,22 +2,28 @@ package rewrite
 
 import (
 	"github.com/spillway-sql/spillway/expr"
+	"github.com/spillway-sql/spillway/optimizer/estimate"
 	"github.com/spillway-sql/spillway/plan"
 	"github.com/spillway-sql/spillway/plan/rel"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-// mostHashedColumns bounds the tuples that HashTuples takes, since it makes a join for each way of placing NULLs in one.
-const mostHashedColumns = 4
+const (
+	// mostHashedColumns bounds the tuples that HashTuples takes, since it makes a join for each way of placing NULLs in one.
+	mostHashedColumns = 4
+	// A correlated subquery is left alone unless its condition leaves so many pairs to compare for each row.
+	pairsPerRow = 8
+)
 
-// HashTuples gives keys to the joins of (a, b) IN (SELECT x, y …) whose result may be unknown, which would compare all pairs of rows.
+// HashTuples gives keys to the joins of (a, b) IN (SELECT x, y …) whose result may be unknown, which would compare
+// all pairs of rows that pass the subquery's correlation. The estimator may be nil.
 //
 // The result is unknown if no right row is equal, but one agrees wherever neither side is NULL. The right rows
 // that have values in the same columns get a join of their own, in which each also stands with any of those made NULL.
-func HashTuples(c *rel.Context, root *plan.Node) {
-	rel.Up(root, func(n plan.Node) plan.Node {
+func HashTuples(c *rel.Context, e *estimate.Estimator) {
+	rel.Up(&c.Root, func(n plan.Node) plan.Node {
 		join, ok := n.(*plan.Join)
-		if !ok || join.Kind != plan.MarkJoin || join.Condition != nil {
+		if !ok || join.Kind != plan.MarkJoin || join.Test == nil {
 			return n
 		}
 		var left, right []plan.Binding
@@ -28,11 +34,12 @@ func HashTuples(c *rel.Context, root *plan.Node) {
 			}
 			left, right = append(left, c.Bind(key.Left)), append(right, c.Bind(key.Right))
 		}
-		if len(left) < 2 || len(left) > mostHashedColumns {
+		if len(left) > mostHashedColumns || !comparesMany(e, join, len(left)) {
 			return n
 		}
-		t := &tupleSearch{Context: c, tuple: expr.Refs(plan.BoundColumns(left)), rows: rel.Extend(join.Left, left...)}
-		t.right = &plan.With{Shared: c.NewShared(), Definition: rel.Project(join.Right, right)}
+		t := &tupleSearch{Context: c, tuple: expr.Refs(plan.BoundColumns(left)), rows: rel.Extend(join.Left, left...), correlation: join.Condition}
+		t.correlated = rel.Uses(join.Condition).Pick(join.Right.Columns())
+		t.right = &plan.With{Shared: c.NewShared(), Definition: rel.Project(join.Right, append(right, rel.Map(expr.Refs(t.correlated), c.Bind)...))}
 		equal, agrees := t.findEqual(), []*expr.Expr(nil)
 		for present := range columnSet(1) << len(left) {
 			agrees = append(agrees, t.findAgreeing(present))
@@ -43,12 +50,28 @@ func HashTuples(c *rel.Context, root *plan.Node) {
 	})
 }
 
+func comparesMany(e *estimate.Estimator, join *plan.Join, columns int) bool {
+	if join.Condition == nil {
+		// A single column becomes a key as it is.
+		return columns > 1
+	}
+	if e == nil || join.Condition.IsVolatile() {
+		return false
+	}
+	defer e.Reset()
+	m := e.Match(&plan.Join{Left: join.Left, Right: join.Right, Condition: join.Condition})
+	return m.Pairs() > pairsPerRow*(m.Left.Rows+m.Right.Rows)
+}
+
 // tupleSearch adds to the left rows a mark for each search of the right ones.
 type tupleSearch struct {
 	*rel.Context
 	rows  plan.Node
 	tuple []*expr.Expr
-	right *plan.With
+	// right has the subquery's tuple, and then the columns that its correlation reads.
+	right       *plan.With
+	correlation *expr.Expr
+	correlated  []expr.Column
 }
 
 // columnSet has a bit for each column of a tuple.
@@ -61,14 +84,15 @@ func (t *tupleSearch) readRight() *plan.SharedScan {
 }
 
 func (t *tupleSearch) mark(right plan.Node, terms []*expr.Expr) *expr.Expr {
-	join := rel.Join(plan.MarkJoin, t.rows, right, terms...)
+	correlation := rel.Replacing(t.correlated, right.Columns()[len(t.tuple):]).Apply(t.correlation)
+	join := rel.Join(plan.MarkJoin, t.rows, right, append(terms, correlation.Conjuncts()...)...)
 	join.Mark, t.rows = t.NewColumn("found", types.Boolean), join
 	return join.Mark.Ref()
 }
 
 func (t *tupleSearch) findEqual() *expr.Expr {
 	right, terms := t.readRight(), []*expr.Expr(nil)
-	for i, column := range right.Output {
+	for i, column := range right.Output[:len(t.tuple)] {
 		terms = append(terms, rel.Test(expr.Eq, t.tuple[i], column.Ref()))
 	}
 	return t.mark(right, terms)
@@ -79,7 +103,7 @@ func (t *tupleSearch) findAgreeing(present columnSet) *expr.Expr {
 	right := t.readRight()
 	variants := &plan.Expand{Output: rel.Map(right.Output, t.Fresh)}
 	var tests, terms []*expr.Expr
-	for i, column := range right.Output {
+	for i, column := range right.Output[:len(t.tuple)] {
 		if !present.has(i) {
 			tests = append(tests, rel.Test(expr.IsNull, column.Ref()))
 			continue
@@ -93,7 +117,7 @@ func (t *tupleSearch) findAgreeing(present columnSet) *expr.Expr {
 		}
 		values := plan.BoundExprs(rel.Nulls(right.Output))
 		for i, column := range right.Output {
-			if kept.has(i) {
+			if kept.has(i) || i >= len(t.tuple) {
 				values[i] = column.Ref()
 			}
 		}
