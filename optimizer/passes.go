@@ -97,6 +97,7 @@ var passes = []pass{
 	simplifyExpressions,
 	prunePartitions,
 	removeEmpty,
+	byCost("compare_extremes", aggregates.CompareExtremes),
 	byCost("join_totals", aggregates.JoinTotals),
 	optional("reduce_aggregations", aggregates.Reduce),
 	{name: "rewrite_distinct", run: aggregates.RewriteDistinct, required: true},
@@ -137,7 +138,7 @@ var passes = []pass{
 var plainPasses = sync.OnceValue(func() (kept []pass) {
 	idle := []string{
 		"inline_single_use", "decorrelate", "remove_sorts", "select_by_rank", "simplify_joins", "narrow_outer_joins", "avoid_cross_products",
-		"hash_tuples", "share_aggregations", "inline_by_cost", "filter_definitions", "join_totals", "reduce_aggregations", "rewrite_distinct", "cascade_grouping_sets",
+		"hash_tuples", "share_aggregations", "inline_by_cost", "filter_definitions", "compare_extremes", "join_totals", "reduce_aggregations", "rewrite_distinct", "cascade_grouping_sets",
 		"separate_grouping_sets", "limit_ranks", "order_joins", "group_before_expand", "group_before_joins", "share_totals", "limit_groups", "extract_keys",
 		"build_filtered_sides", "choose_strategies", "runtime_filters", "read_extremes", "keep_codes",
 	}

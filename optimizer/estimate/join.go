@@ -174,3 +174,12 @@ func (e *Estimator) join(j *plan.Join) Estimate {
 		return inputs.lookUp(id)
 	}}
 }
+
+// pairsPerRow is how many pairs a join must compare for each row of its inputs before more passes over those pay.
+const pairsPerRow = 8
+
+// PairsMany reports whether the keys of j leave far more pairs of rows than its inputs have rows.
+func (e *Estimator) PairsMany(j *plan.Join) bool {
+	m := e.Match(j)
+	return m.Pairs() > pairsPerRow*(m.Left.Rows+m.Right.Rows)
+}

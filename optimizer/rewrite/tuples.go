@@ -8,12 +8,8 @@ import (
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
-const (
-	// mostHashedColumns bounds the tuples that HashTuples takes, since it makes a join for each way of placing NULLs in one.
-	mostHashedColumns = 4
-	// A correlated subquery is left alone unless its condition leaves so many pairs to compare for each row.
-	pairsPerRow = 8
-)
+// mostHashedColumns bounds the tuples that HashTuples takes, since it makes a join for each way of placing NULLs in one.
+const mostHashedColumns = 4
 
 // HashTuples gives keys to the joins of (a, b) IN (SELECT x, y …) whose result may be unknown, which would compare
 // all pairs of rows that pass the subquery's correlation. The estimator may be nil.
@@ -59,8 +55,7 @@ func comparesMany(e *estimate.Estimator, join *plan.Join, columns int) bool {
 		return false
 	}
 	defer e.Reset()
-	m := e.Match(&plan.Join{Left: join.Left, Right: join.Right, Condition: join.Condition})
-	return m.Pairs() > pairsPerRow*(m.Left.Rows+m.Right.Rows)
+	return e.PairsMany(join)
 }
 
 // tupleSearch adds to the left rows a mark for each search of the right ones.
