@@ -34,7 +34,7 @@ func rootCommand() *cobra.Command {
 	for _, benchmark := range suite.Benchmarks {
 		root.AddCommand(tpcCommand(benchmark))
 	}
-	root.AddCommand(generatedCommand(suite.Mixed), generatedCommand(suite.Rides), generatedCommand(suite.Games))
+	root.AddCommand(generatedCommand(suite.Mixed), generatedCommand(suite.Rides), generatedCommand(suite.Games), generatedCommand(suite.Parcels))
 	root.AddCommand(wideCommand(), fileCommand(), chartCommand(), formatsCommand(), outputCommand(), curveCommand(), randomCommand(), &cobra.Command{
 		Use:    engine.DuckDBCommand,
 		Hidden: true,

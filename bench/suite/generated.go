@@ -14,11 +14,12 @@ type Generated struct{ Name, Summary string }
 var (
 	// Mixed is what the engine is tuned on, beside TPC's queries.
 	Mixed = Generated{"mixed", "everyday work unlike TPC's: logs, searches, windows, functions, files, writes and spilling"}
-	// Rides and Games were written after the tuning, to test how far that carries.
-	Rides = Generated{"rides", "twenty questions about a taxi service"}
-	Games = Generated{"games", "twenty questions about an online game"}
+	// Rides, Games and Parcels were written after the tuning, to test how far that carries.
+	Rides   = Generated{"rides", "twenty questions about a taxi service"}
+	Games   = Generated{"games", "twenty questions about an online game"}
+	Parcels = Generated{"parcels", "twenty questions about a parcel carrier"}
 
-	//go:embed mixed rides games macros.sql *_data.sql
+	//go:embed mixed rides games parcels macros.sql *_data.sql
 	generatedFiles embed.FS
 	// sizes gives how many rows the largest tables have.
 	sizes = map[string]int{"small": 100_000, "large": 5_000_000}
