@@ -39,6 +39,10 @@ func CompareExtremes(e *estimate.Estimator, root *plan.Node) {
 			}
 			extremes.Keys, terms = append(extremes.Keys, binding), append(terms, rel.Test(equal, key.Left, binding.Column.Ref()))
 		}
+		if len(keys) == 0 && j.Condition.MayFail() {
+			// With a key, no rows give no group, and so the condition is not computed.
+			extremes.Keys = []plan.Binding{e.Bind(expr.Bool(true))}
+		}
 		tests := rel.Map(decidingExtremes[name], func(extreme string) *expr.Expr {
 			call := plan.AggregateCall{Column: e.NewColumn(extreme, y.Type), Call: e.Call(extreme, y)}
 			extremes.Calls = append(extremes.Calls, call)

@@ -25,7 +25,8 @@ func HashTuples(c *rel.Context, e *estimate.Estimator) {
 		var left, right []plan.Binding
 		for _, term := range join.Test.Conjuncts() {
 			key, ok := rel.AsKey(term, rel.Output(join.Left), rel.Output(join.Right))
-			if !ok || !term.Is(expr.Eq) {
+			// Left values would be computed even for rows that meet no right one.
+			if !ok || !term.Is(expr.Eq) || key.Left.MayFail() {
 				return n
 			}
 			left, right = append(left, c.Bind(key.Left)), append(right, c.Bind(key.Right))
