@@ -120,6 +120,17 @@ func (s *side) rowBytes() (bytes int) {
 	return bytes
 }
 
+// skipKeys makes NULL the keys that are computed, and so might fail, for a side that will meet no rows.
+func (s *side) skipKeys(op *operators.Context, input plan.Node) {
+	exprs := slices.Clone(s.exprs)
+	for _, at := range s.keys {
+		if exprs[at].Op != expr.OpColumn {
+			exprs[at] = expr.Null(exprs[at].Type)
+		}
+	}
+	s.programs = operators.Programs(op, input, exprs...)
+}
+
 // lay puts a batch of the side's input into its layout.
 func (s *side) lay(d *operators.Driver, b *vector.Batch) (*vector.Batch, error) {
 	columns, err := operators.Eval(s.programs, d, b)
@@ -145,8 +156,11 @@ func (j *joiner) join(right, left source) error {
 	if err := right(build.add); err != nil {
 		return err
 	}
-	if !j.rightHasRows && !j.node.Kind.KeepsUnmatchedLeft() {
-		return nil
+	if !j.rightHasRows {
+		if !j.node.Kind.KeepsUnmatchedLeft() {
+			return nil
+		}
+		j.left.skipKeys(j.op, j.node.Left)
 	}
 	if build.overflow != nil {
 		return j.joinThroughSpools(build.overflow, left)
