@@ -32,7 +32,9 @@ func (s *Spool) NewReader(partition int) *Reader { return s.NewRangeReader(parti
 func (s *Spool) NewRangeReader(first, end int) *Reader {
 	r, before := &Reader{spool: s}, int64(0)
 	for _, shard := range s.allShards() {
-		for _, partition := range shard.partitions[first:end] {
+		for number := first; number < end; number++ {
+			// A copy would read the fields that a spill may be changing.
+			partition := &shard.partitions[number]
 			for i := range partition.pages {
 				r.pages = append(r.pages, shardPage{shard, &partition.pages[i], before + partition.pages[i].firstRow})
 			}
