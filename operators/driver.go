@@ -80,6 +80,14 @@ func (op *Context) ParallelOn(drivers, count int, work func(d *Driver, item int)
 	return nil
 }
 
+// Drivers returns how many drivers a source may use: one if its rows must keep their order.
+func (op *Context) Drivers(inOrder bool) int {
+	if inOrder {
+		return 1
+	}
+	return op.Threads
+}
+
 // Serial calls work on one driver.
 func (op *Context) Serial(work func(d *Driver) error) error { return op.drive(0, work) }
 

@@ -132,11 +132,8 @@ func (p *Ports) Receive(op *operators.Context, node *plan.Receive, emit operator
 			}
 		}
 	}
-	sent, drivers := expr.ColumnTypes(node.Sent), op.Threads
-	if node.Serial {
-		drivers = 1
-	}
-	return op.ParallelOn(drivers, len(carried)+len(local)+len(remote)*op.Threads, func(d *operators.Driver, item int) error {
+	sent := expr.ColumnTypes(node.Sent)
+	return op.ParallelOn(op.Drivers(node.Serial), len(carried)+len(local)+len(remote)*op.Threads, func(d *operators.Driver, item int) error {
 		give := func(b *vector.Batch) error { return op.EmitAll(d, b.Project(node.Ordinals), emit) }
 		if item < len(carried) {
 			return decode(op, d.Arena, concatenate(d.Arena, carried[item]), sent, give)

@@ -38,11 +38,7 @@ func Range(op *operators.Context, node *plan.Range, emit operators.Emit) error {
 	total, batchRows := node.Count(), uint64(op.Env.Settings.BatchRows)
 	morsels := int(total/rangeMorsel) + 1
 	first, end := morsels*op.Env.Partition/op.Partitions, morsels*(op.Env.Partition+1)/op.Partitions
-	drivers := op.Threads
-	if node.Serial {
-		drivers = 1
-	}
-	return op.ParallelOn(drivers, end-first, func(d *operators.Driver, morsel int) error {
+	return op.ParallelOn(op.Drivers(node.Serial), end-first, func(d *operators.Driver, morsel int) error {
 		row := uint64(first+morsel) * rangeMorsel
 		mark := d.Arena.Mark()
 		for left := min(total-row, rangeMorsel); left > 0; {

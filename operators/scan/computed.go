@@ -13,10 +13,8 @@ import (
 // runComputed runs a scan of cached rows that its Source computes.
 func runComputed(op *operators.Context, node *plan.Scan, emit operators.Emit) error {
 	scan, version, terms := op.Cache.Open(node.Table), node.Table.Cached.Versions[0], termsOf(op, node)
-	scanners, drivers := operators.NewLocal(op, func() (*scanner, error) { return newScanner(op, node, terms) }), op.Threads
-	if node.InOrder || node.Serial {
-		drivers = 1
-	}
+	scanners := operators.NewLocal(op, func() (*scanner, error) { return newScanner(op, node, terms) })
+	drivers := op.Drivers(node.InOrder || node.Serial)
 	for i, mine := range shareOf(op, node)(version, 0, node.Source.Tasks) {
 		if !mine {
 			continue

@@ -69,11 +69,7 @@ func (r *recording) replay(reader *operators.Context, emit operators.Emit) error
 	if r.coded != nil {
 		coded = r.coded.Split(0)
 	}
-	drivers := reader.Threads
-	if rel.IsSorted(r.node) {
-		drivers = 1
-	}
-	return reader.ParallelOn(drivers, len(coded)+len(plain), func(d *operators.Driver, i int) error {
+	return reader.ParallelOn(reader.Drivers(rel.IsSorted(r.node)), len(coded)+len(plain), func(d *operators.Driver, i int) error {
 		if i < len(coded) {
 			return coded[i].Each(d.Arena, func(codes *vector.Batch) error { return emit(d, r.book.decode(d.Arena, codes)) })
 		}

@@ -24,20 +24,13 @@ func countValues(c *rel.Context, e *estimate.Estimator, n *plan.Aggregate) plan.
 	if slices.ContainsFunc(n.Calls, func(call plan.AggregateCall) bool { return call.Distinct }) {
 		return n
 	}
-	var streams []stream
-	var known expr.Index
-	for i := range n.Calls {
-		own := streamFor(e, n, n.Calls[i])
+	sorted := rel.IsSorted(n.Input)
+	return byStreams(c, e, n, intoStreams(n, func(call *plan.AggregateCall) (stream, []*expr.Expr) {
+		own := streamFor(e, n, *call)
 		// Ranking would reorder the rows for the other calls.
-		_, ranks := functions.StatisticOf(n.Calls[i].Call)
-		key := append([]*expr.Expr{expr.Bool(own.counted), expr.Bool(ranks && rel.IsSorted(n.Input))}, own.args...)
-		at := known.Find(key...)
-		if at < 0 {
-			at, streams = known.Add(key...), append(streams, own)
-		}
-		streams[at].calls = append(streams[at].calls, &n.Calls[i])
-	}
-	return byStreams(c, e, n, streams)
+		_, ranks := functions.StatisticOf(call.Call)
+		return own, append([]*expr.Expr{expr.Bool(own.counted), expr.Bool(ranks && sorted)}, own.args...)
+	}))
 }
 
 // streamFor returns the rows that a call of n should read: its values counted, or sifted, or else all.

@@ -38,7 +38,7 @@ func separately(c *rel.Context, aggregate *plan.Aggregate, expand *plan.Expand, 
 	columns, union := expand.Input.Columns(), &plan.Union{Output: aggregate.Columns()}
 	with := &plan.With{Unary: plan.Over(union), Shared: c.NewShared(), Definition: rel.AsProject(expand.Input)}
 	for _, l := range levels {
-		reader := rel.Read(with.Shared, rel.Map(columns, c.Fresh))
+		reader := c.Reader(with)
 		names, groups := rel.Replacing(columns, reader.Output), &plan.Aggregate{Unary: plan.Over(reader), Calls: slices.Clone(aggregate.Calls)}
 		rel.Definitions(rel.Unchanging(expand)).ApplyTo(groups)
 		names.ApplyTo(groups)

@@ -35,7 +35,7 @@ func siftValues(c *rel.Context, n *plan.Aggregate, bandBits int) plan.Node {
 	rows := &plan.With{Shared: c.NewShared(), Definition: rel.AsProject(c.Duplicate(values))}
 	// read returns the rows, their keys followed by their band, and their value.
 	read := func() (plan.Node, []*expr.Expr, *expr.Expr) {
-		reader := rel.Read(rows.Shared, rel.Map(values.Columns(), c.Fresh))
+		reader := c.Reader(rows)
 		x := reader.Output[keyCount].Ref()
 		band := expr.NewCall(functions.PercentileBand, types.BigInt, x, expr.Integer(types.Int, int64(bandBits)))
 		return reader, append(expr.Refs(reader.Output[:keyCount]), band), x
@@ -44,7 +44,7 @@ func siftValues(c *rel.Context, n *plan.Aggregate, bandBits int) plan.Node {
 	bands := &plan.With{Shared: c.NewShared(), Definition: countBands(c, n, reader, banded, x)}
 	rows.Input, bands.Input = bands, n
 	readBands := func(wanted bool) (plan.Node, []*expr.Expr) {
-		reader := rel.Read(bands.Shared, rel.Map(bands.Definition.Columns(), c.Fresh))
+		reader := c.Reader(bands)
 		columns := expr.Refs(reader.Output)
 		return rel.Filter(reader, rel.Test(expr.Eq, columns[keyCount+3], expr.Bool(wanted))), columns
 	}

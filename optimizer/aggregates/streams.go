@@ -28,6 +28,21 @@ func (s stream) regroups() bool {
 	return all(s.calls, func(call *plan.AggregateCall) bool { return regroups(*call) })
 }
 
+// intoStreams sorts the calls of aggregate by the stream that each wants. Those with equal keys share one.
+func intoStreams(aggregate *plan.Aggregate, want func(*plan.AggregateCall) (own stream, key []*expr.Expr)) (streams []stream) {
+	var known expr.Index
+	for i := range aggregate.Calls {
+		call := &aggregate.Calls[i]
+		own, key := want(call)
+		at := known.Find(key...)
+		if at < 0 {
+			at, streams = known.Add(key...), append(streams, own)
+		}
+		streams[at].calls = append(streams[at].calls, call)
+	}
+	return streams
+}
+
 // byStreams returns a plan for aggregate in which each of its streams gets the rows that it wants. The estimator may be nil.
 func byStreams(c *rel.Context, e *estimate.Estimator, aggregate *plan.Aggregate, streams []stream) plan.Node {
 	distinct, plain := rel.Partition(streams, func(s stream) bool { return s.distinct })

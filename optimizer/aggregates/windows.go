@@ -32,11 +32,11 @@ func JoinTotals(e *estimate.Estimator, root *plan.Node) {
 
 // hasOnlyTotals reports whether each call of w is a plain aggregate of its whole partition.
 func hasOnlyTotals(w *plan.Window) bool {
-	// A window without an order of its own keeps that of its input.
-	sorted := rel.Any(w.Input, func(n plan.Node) bool { _, ok := n.(*plan.Sort); return ok })
-	return !sorted && len(w.OrderBy) == 0 && !rel.AnyExpr(w, (*expr.Expr).IsVolatile) && all(w.Calls, func(call plan.WindowCall) bool {
+	onlyTotals := len(w.OrderBy) == 0 && !rel.AnyExpr(w, (*expr.Expr).IsVolatile) && all(w.Calls, func(call plan.WindowCall) bool {
 		return call.Frame.Start.Kind == plan.Unbounded && call.Frame.End.Kind == plan.Unbounded && call.Finish == nil && isTotal(call.Call)
 	})
+	// A window without an order of its own keeps that of its input.
+	return onlyTotals && !rel.Any(w.Input, func(n plan.Node) bool { _, ok := n.(*plan.Sort); return ok })
 }
 
 // isTotal reports whether call is an aggregate that neither collects its rows nor picks one by its place.
@@ -53,7 +53,7 @@ func joinedToTotals(c *rel.Context, w *plan.Window) *plan.With {
 	columns := (*rows).Columns()
 	with := &plan.With{Shared: c.NewShared(), Definition: rel.AsProject(c.Duplicate(*rows))}
 	*rows = rel.Read(with.Shared, columns)
-	again := rel.Read(with.Shared, rel.Map(columns, c.Fresh))
+	again := c.Reader(with)
 	names := rel.Replacing(columns, again.Output)
 	totals := &plan.Aggregate{Unary: plan.Over(again)}
 	var terms []*expr.Expr

@@ -75,10 +75,6 @@ type columnSet uint
 
 func (s columnSet) has(column int) bool { return s>>column&1 != 0 }
 
-func (t *tupleSearch) readRight() *plan.SharedScan {
-	return rel.Read(t.right.Shared, rel.Map(t.right.Definition.Columns(), t.Fresh))
-}
-
 func (t *tupleSearch) mark(right plan.Node, terms []*expr.Expr) *expr.Expr {
 	correlation := rel.Replacing(t.correlated, right.Columns()[len(t.tuple):]).Apply(t.correlation)
 	join := rel.Join(plan.MarkJoin, t.rows, right, append(terms, correlation.Conjuncts()...)...)
@@ -87,7 +83,7 @@ func (t *tupleSearch) mark(right plan.Node, terms []*expr.Expr) *expr.Expr {
 }
 
 func (t *tupleSearch) findEqual() *expr.Expr {
-	right, terms := t.readRight(), []*expr.Expr(nil)
+	right, terms := t.Reader(t.right), []*expr.Expr(nil)
 	for i, column := range right.Output[:len(t.tuple)] {
 		terms = append(terms, rel.Test(expr.Eq, t.tuple[i], column.Ref()))
 	}
@@ -96,7 +92,7 @@ func (t *tupleSearch) findEqual() *expr.Expr {
 
 // findAgreeing returns whether a right row with values in just the present columns agrees with the tuple, unless they are equal.
 func (t *tupleSearch) findAgreeing(present columnSet) *expr.Expr {
-	right := t.readRight()
+	right := t.Reader(t.right)
 	variants := &plan.Expand{Output: rel.Map(right.Output, t.Fresh)}
 	var tests, terms []*expr.Expr
 	for i, column := range right.Output[:len(t.tuple)] {

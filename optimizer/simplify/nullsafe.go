@@ -11,10 +11,10 @@ import (
 // a join can take as a key. They differ in giving NULL or FALSE, which a condition does not tell apart.
 func withNullSafeEqualities(condition *expr.Expr) *expr.Expr {
 	terms := condition.Conjuncts()
-	if !slices.ContainsFunc(terms, func(term *expr.Expr) bool { return nullSafe(term) != term }) {
-		return condition
+	if changed := rel.Map(terms, nullSafe); !slices.Equal(changed, terms) {
+		return expr.Conjunction(changed...)
 	}
-	return expr.Conjunction(rel.Map(terms, nullSafe)...)
+	return condition
 }
 
 func nullSafe(term *expr.Expr) *expr.Expr {

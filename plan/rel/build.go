@@ -96,6 +96,11 @@ func Read(shared int, output []expr.Column) *plan.SharedScan {
 	return &plan.SharedScan{Leaf: plan.Leaf{Output: slices.Clone(output)}, Shared: shared, Ordinals: ordinals}
 }
 
+// Reader returns a reader, with new columns, of all that with shares.
+func (c *Context) Reader(with *plan.With) *plan.SharedScan {
+	return Read(with.Shared, Map(with.Definition.Columns(), c.Fresh))
+}
+
 // Nulls returns bindings that make columns NULL.
 func Nulls(columns []expr.Column) []plan.Binding {
 	return Assign(columns, Map(columns, func(c expr.Column) *expr.Expr { return expr.Null(c.Type) }))

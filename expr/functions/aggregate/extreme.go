@@ -97,7 +97,7 @@ func newWideExtreme(budget *memory.Budget, t types.Type, op foldOp) *wideExtreme
 func (e *wideExtreme) Update(a *vector.Arena, groups []uint32, args []*vector.Vector, n int) error {
 	groups, args = withoutNulls(a, groups, args, n)
 	states, flip := e.of, e.flip
-	for i, value := range vector.Values[decimal.Int128](vector.Flatten(a, args[0]))[:len(groups)] {
+	for i, value := range vector.Values[decimal.Int128](args[0])[:len(groups)] {
 		x, best := unsigned128{value.Lo ^ flip.lo, uint64(value.Hi) ^ flip.hi}, simd.At(states, groups[i])
 		_, borrow := bits.Sub64(best.lo, x.lo, 0)
 		if _, better := bits.Sub64(best.hi, x.hi, borrow); better != 0 {
