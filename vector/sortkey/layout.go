@@ -26,9 +26,16 @@ type Layout struct {
 	fields      []field
 }
 
-// field is some bits of a key, taken from one column: up to 64, unless they are text.
-type field struct {
+// source is the values of the key at a position in the order, or the parts of them that a path leads to.
+type source struct {
 	Key
+	position int
+	path     []int
+}
+
+// field is some bits of a key, taken from one source: up to 64, unless they are text.
+type field struct {
+	*source
 	kind        fieldKind
 	start, bits int
 	// lo is subtracted from a number or a length. offset is where a field of text starts in its string.
@@ -44,13 +51,14 @@ const (
 	highWord
 	textBytes
 	textLength
+	partCount
 )
 
 // Layout returns the shortest keys for the rows observed so far.
 func (r *Ranges) Layout() *Layout {
 	l := &Layout{order: r.order}
 	for i, key := range r.order {
-		if l.Bits > maxKeyBits || !l.addKey(key, &r.keys[i]) {
+		if !l.add(source{key, i, nil}, r.keys[i]) {
 			l.rest = r.order[i:]
 			break
 		}
@@ -58,16 +66,19 @@ func (r *Ranges) Layout() *Layout {
 	return l
 }
 
-// addKey reports whether the fields that it adds tell all of the key's values apart.
-func (l *Layout) addKey(key Key, r *valueRange) bool {
+// add adds the fields of some values, and reports whether they tell all of those apart.
+func (l *Layout) add(of source, r valueRange) bool {
 	add := func(kind fieldKind, width, offset int) {
 		if width > 0 {
-			l.fields = append(l.fields, field{key, kind, l.Bits, width, r.lo, offset})
+			l.fields = append(l.fields, field{&of, kind, l.Bits, width, r.lo, offset})
 			l.Bits += width
 		}
 	}
 	if !r.values {
 		return true
+	}
+	if l.Bits > maxKeyBits {
+		return false
 	}
 	if r.nulls {
 		add(nullFlag, 1, 0)
@@ -84,7 +95,17 @@ func (l *Layout) addKey(key Key, r *valueRange) bool {
 		// Strings are padded with zeros, so the length tells "a" from "a\x00".
 		add(textLength, bits.Len64(span.Lo), 0)
 	case r.physical > types.Views:
-		return false
+		for k, part := range r.parts {
+			// Inside a value, NULL is the least. Values are padded with it, as strings are with zeros.
+			part.nulls = part.nulls || k >= int(r.lo.Lo)
+			if !l.add(source{Key{of.Column, of.Descending, !of.Descending}, of.position, append(slices.Clip(of.path), k)}, part) {
+				return false
+			}
+		}
+		if len(r.parts) < int(r.hi.Lo) {
+			return false
+		}
+		add(partCount, bits.Len64(span.Lo), 0)
 	case span.Hi != 0:
 		add(highWord, bits.Len64(uint64(span.Hi)), 0)
 		add(lowWord, 64, 0)
@@ -99,12 +120,15 @@ func (l *Layout) addKey(key Key, r *valueRange) bool {
 func (l *Layout) Encode(a *vector.Arena, dst []uint64, b *vector.Batch, from, count int) {
 	defer a.Rewind(a.Mark())
 	var flat *vector.Vector
-	words, column := memory.Make[uint64](a, b.Len), -1
+	var last *source
+	words := memory.Make[uint64](a, b.Len)
+	mark := a.Mark()
 	for i := range l.fields {
 		f := &l.fields[i]
 		for start, end := max(f.start, from), min(f.start+f.bits, from+count); start < end; {
-			if f.Column != column {
-				flat, column = vector.FlattenNarrow(a, b.Columns[f.Column]), f.Column
+			if f.source != last {
+				a.Rewind(mark)
+				flat, last = partOf(a, b.Columns[f.Column], f.path...), f.source
 			}
 			word := f.wordAt(start)
 			upTo := min(end, word.start+word.bits)
@@ -163,6 +187,8 @@ func (f *field) words(a *vector.Arena, scratch []uint64, v *vector.Vector) (word
 		for i, view := range vector.Values[vector.View](v) {
 			scratch[i] = uint64(view.Len())
 		}
+	case f.kind == partCount:
+		scratch = memory.Cast[uint64](memory.Bytes(partCounts(a, v)))
 	case v.Physical == types.Int128:
 		for i, x := range vector.Values[decimal.Int128](v) {
 			scratch[i] = x.Lo
@@ -192,7 +218,7 @@ func textWords(out []uint64, views []vector.View, offset int) {
 func (l *Layout) After(count int) Order {
 	for _, f := range l.fields {
 		if f.start+f.bits > count {
-			return l.order[slices.Index(l.order, f.Key):]
+			return l.order[f.position:]
 		}
 	}
 	return l.rest

@@ -21,9 +21,11 @@ type Ranges struct {
 type valueRange struct {
 	physical      types.Physical
 	nulls, values bool
-	// lo and hi bound the numbers' ordinals, or the strings' lengths.
+	// lo and hi bound the numbers' ordinals, the strings' lengths, or how many parts the nested values have.
 	lo, hi decimal.Int128
 	prefix []byte
+	// parts has the ranges of the first of those parts.
+	parts []valueRange
 }
 
 // NewRanges returns the ranges of no rows.
@@ -38,7 +40,7 @@ func (r *Ranges) Observe(a *vector.Arena, b *vector.Batch) {
 
 func (r *valueRange) observe(a *vector.Arena, v *vector.Vector) {
 	for mark, from := a.Mark(), 0; from < v.Len; from += vector.BatchRows {
-		r.include(rangeOf(a, vector.FlattenNarrow(a, vector.Slice(a, v, from, min(vector.BatchRows, v.Len-from)))))
+		r.include(rangeOf(a, vector.FlattenNarrow(a, vector.Slice(a, v, from, min(vector.BatchRows, v.Len-from))), maxElements))
 		a.Rewind(mark)
 	}
 }
@@ -61,6 +63,12 @@ func (r *valueRange) include(other valueRange) {
 		r.widen(other.hi)
 		r.prefix = commonPrefix(r.prefix, other.prefix)
 	}
+	for k, part := range other.parts {
+		if k == len(r.parts) {
+			r.parts = append(r.parts, valueRange{})
+		}
+		r.parts[k].include(part)
+	}
 }
 
 func (r *valueRange) widen(x decimal.Int128) {
@@ -82,8 +90,8 @@ func commonPrefix(prefix, text []byte) []byte {
 	return prefix[:n]
 }
 
-// rangeOf returns the range of a flat vector. Its prefix points into v.
-func rangeOf(a *vector.Arena, v *vector.Vector) valueRange {
+// rangeOf returns the range of a flat vector, with up to so many elements of its arrays. Its prefix points into v.
+func rangeOf(a *vector.Arena, v *vector.Vector, elements int) valueRange {
 	valid := v.Valid.CountValid(v.Len)
 	r := valueRange{physical: v.Physical, nulls: valid < v.Len, values: valid > 0}
 	if !r.values {
@@ -116,6 +124,16 @@ func rangeOf(a *vector.Arena, v *vector.Vector) valueRange {
 		}
 		r.lo, r.hi = decimal.FromInt64(int64(shortest)), decimal.FromInt64(int64(longest))
 	case types.Spans, types.Fields:
+		counts, parts := rangeOf(a, vector.FromSlice(a, types.BigInt, partCounts(a, v), v.Valid), 0), len(v.Children)
+		if r.lo, r.hi = counts.lo, counts.hi; v.Physical == types.Spans {
+			parts, elements = min(int(r.hi.Lo), parts*elements), elements/4
+		}
+		r.parts = make([]valueRange, parts)
+		for k := range r.parts {
+			mark := a.Mark()
+			r.parts[k].include(rangeOf(a, partOf(a, v, k), elements))
+			a.Rewind(mark)
+		}
 	default:
 		if v.Type.IsFloating() {
 			v = vector.FromSlice(a, types.BigInt, Ordinals(a, v), v.Valid)

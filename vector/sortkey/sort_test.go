@@ -21,7 +21,7 @@ func drawRows(t *rapid.T, a *vector.Arena) (Order, *vector.Batch) {
 	b := &vector.Batch{Len: rapid.IntRange(1, 90).Draw(t, "rows")}
 	for i := range rapid.IntRange(1, 4).Draw(t, "keys") {
 		order = append(order, Key{i, rapid.Bool().Draw(t, "descending"), rapid.Bool().Draw(t, "nulls first")})
-		b.Columns = append(b.Columns, vectortest.Vector(t, a, vectortest.Type(t, 1), b.Len))
+		b.Columns = append(b.Columns, vectortest.Vector(t, a, vectortest.Type(t, 2), b.Len))
 	}
 	return order, b
 }
@@ -99,6 +99,37 @@ func TestSortOfManyRows(t *testing.T) {
 		checkSort(t, a, budget, Order{{Column: 0}, {Column: 1, Descending: true}}, b)
 		checkSort(t, a, budget, Order{{Column: 0, Descending: true}}, b)
 		checkSort(t, a, budget, Order{{Column: 0, NullsFirst: true}, {Column: 0, Descending: true}, {Column: 1}}, b)
+	}
+}
+
+// Short values come first, so that the ranges of later batches have more parts.
+func TestSortOfManyNestedRows(t *testing.T) {
+	const n = 3 * vector.BatchRows
+	a, budget, r := vectortest.Arena(t), vectortest.Budget(t, 1<<30), rand.New(rand.NewPCG(1, 2))
+	var draw func(t types.Type, most int) vector.Value
+	draw = func(t types.Type, most int) vector.Value {
+		value := vector.Value{Null: r.IntN(30) == 0, Int: r.Int64N(8) / 7, Text: "xy"[:r.IntN(9)/4]}
+		count := len(t.Fields)
+		if t.Kind == types.KindArray {
+			count = r.IntN(most + 1)
+		}
+		for k := range count {
+			value.Parts = append(value.Parts, draw(t.Fields[k%len(t.Fields)].Type, most/2))
+		}
+		return value
+	}
+	numbers := types.Array(types.BigInt)
+	record := types.Struct(types.Field{Name: "text", Type: types.String}, types.Field{Name: "numbers", Type: numbers})
+	for _, nested := range []types.Type{numbers, record, types.Array(types.String), types.Array(numbers), types.Array(record)} {
+		for _, longest := range []int{3, 2 * maxElements} {
+			values := make([]vector.Value, n)
+			for i := range values {
+				values[i] = draw(nested, i*(longest+1)/n)
+			}
+			b := &vector.Batch{Columns: []*vector.Vector{vector.FromValues(a, nested, values), shaped(a, "few", n)}, Len: n}
+			checkSort(t, a, budget, Order{{Column: 0}, {Column: 1}}, b)
+			checkSort(t, a, budget, Order{{Column: 0, Descending: true, NullsFirst: true}, {Column: 1}}, b)
+		}
 	}
 }
 
