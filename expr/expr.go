@@ -74,34 +74,35 @@ type SortKey struct {
 // Names of the calls that the planner recognises or makes. Binding gives both
 // sides of a comparison, and all branches of a conditional, one type.
 const (
-	And         = "and" // two or more arguments
-	Or          = "or"  // two or more arguments
-	Not         = "not"
-	Eq          = "="
-	NotEq       = "!="
-	Less        = "<"
-	LessEq      = "<="
-	Greater     = ">"
-	GreaterEq   = ">="
-	NullSafeEq  = "<=>"
-	IsNull      = "isnull"
-	IsNotNull   = "isnotnull"
-	In          = "in"   // value, candidates…
-	Like        = "like" // value, pattern[, escape]
-	Case        = "case" // condition, result, …, else; the else is always there
-	Coalesce    = "coalesce"
-	Cast        = "cast"         // to the call's Type
-	GetField    = "getfield"     // struct or array of structs, INT literal counting from 0
-	GetItem     = "getitem"      // array[index] or map[key]
-	NamedStruct = "named_struct" // STRING literal, value, …
-	Add         = "+"
-	Subtract    = "-"
-	Multiply    = "*"
-	Divide      = "/"
-	Negate      = "negative"
-	Count       = "count" // with no arguments, count(*)
-	RowNumber   = "row_number"
-	RaiseError  = "raise_error"
+	And           = "and" // two or more arguments
+	Or            = "or"  // two or more arguments
+	Not           = "not"
+	Eq            = "="
+	NotEq         = "!="
+	Less          = "<"
+	LessEq        = "<="
+	Greater       = ">"
+	GreaterEq     = ">="
+	NullSafeEq    = "<=>"
+	IsNull        = "isnull"
+	IsNotNull     = "isnotnull"
+	In            = "in"   // value, candidates…
+	Like          = "like" // value, pattern[, escape]
+	Case          = "case" // condition, result, …, else; the else is always there
+	Coalesce      = "coalesce"
+	Cast          = "cast"         // to the call's Type
+	GetField      = "getfield"     // struct or array of structs, INT literal counting from 0
+	GetItem       = "getitem"      // array[index] or map[key]
+	NamedStruct   = "named_struct" // STRING literal, value, …
+	Add           = "+"
+	Subtract      = "-"
+	Multiply      = "*"
+	Divide        = "/"
+	Negate        = "negative"
+	Count         = "count" // with no arguments, count(*)
+	RowNumber     = "row_number"
+	RaiseError    = "raise_error"
+	ArrayContains = "array_contains"
 )
 
 var mirrored = map[string]string{

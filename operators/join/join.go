@@ -3,7 +3,7 @@
 // All three hold some right rows in memory (a table), find each left row's
 // candidates in it, and leave the rest to one matcher. They differ in which
 // rows the table has: all, one hash partition's, or one range of keys.
-// A join also searches by its inequalities or, without keys, by an OR of equalities (search.go).
+// A join also searches by its inequalities or, without keys, by array_contains or an OR of equalities (search.go).
 //
 // A join never writes to disk. When its right side outgrows the share of
 // memory that it may pin, it steps down: both inputs go to spools and are

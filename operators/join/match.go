@@ -25,11 +25,13 @@ type matcher struct {
 	*joiner
 	condition *expr.Predicate
 	test      *expr.Program
-	// alternatives has the condition for the candidates of each equality of an OR.
+	// alternatives has the condition for the candidates of each lookup.
 	alternatives []*expr.Predicate
 	lookedUp     lookedUp
 	// exact says that the candidates in hand have their left rows' keys.
 	exact bool
+	// owners, unless nil, gives the right rows of the candidates in hand.
+	owners []uint32
 }
 
 func (j *joiner) newMatcher() (m *matcher, err error) {
@@ -41,10 +43,10 @@ func (j *joiner) newMatcher() (m *matcher, err error) {
 	if j.node.Test != nil && err == nil {
 		m.test, err = expr.Compile(j.op.Env, columns, j.node.Test)
 	}
-	if s := j.finder; s != nil && s.either {
-		m.alternatives = make([]*expr.Predicate, len(s.comparisons))
-		for k := 0; k < len(s.comparisons) && err == nil; k++ {
-			m.alternatives[k], err = expr.CompilePredicate(j.op.Env, columns, expr.Conjunction(s.firstBy(k), j.node.Condition))
+	if s := j.finder; s != nil {
+		m.alternatives = make([]*expr.Predicate, len(s.lookups))
+		for k := 0; k < len(s.lookups) && err == nil; k++ {
+			m.alternatives[k], err = expr.CompilePredicate(j.op.Env, columns, expr.Conjunction(onlyLast(s.lookups[:k+1]), j.node.Condition))
 		}
 	}
 	return m, err
@@ -199,6 +201,9 @@ func (m *matcher) settle(d *operators.Driver, t *table, left *vector.Batch, stat
 	defer a.Rewind(a.Mark())
 	if err := m.op.Cancelled(); err != nil {
 		return err
+	}
+	if m.owners != nil {
+		p.right = vector.Pick(a, m.owners, p.right)
 	}
 	if !m.exact && len(m.left.keys) > 0 && len(p.left) > 0 {
 		l, r := p.sides(a, left, m.left.keys, t, m.right.keys)

@@ -17,9 +17,9 @@ type table struct {
 	// matched flags the rows that a left row has matched, if the kind of join
 	// needs to know. Drivers only ever store 1, so they need no lock.
 	matched []int8
-	// A table may have a band or, without keys, an index for each equality of an OR.
-	band   *band
-	either []*keys.Index
+	// A table may have a band or, without keys, a table for each lookup.
+	band    *band
+	lookups []*lookupTable
 }
 
 func (j *joiner) newTable(budget *memory.Budget, spread keys.Spread, rows *vector.Batch) (*table, error) {

@@ -37,7 +37,7 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		return b.Call("array_contains", keys, args[1])
+		return b.Call(expr.ArrayContains, keys, args[1])
 	}, nil)
 	arrays.Function("array_position(array, value)", "Where value first stands in array, counting from 1; 0 if nowhere.",
 		withElement(coerce.Array, coerce.Tightest, 1, coerce.Returns(types.BigInt, coerce.Orderable)), kernel.Rows(func(_ *kernel.Row, args []*vector.Vector, i int) int64 {
