@@ -53,16 +53,12 @@ func TakeOrNull(a *Arena, v *Vector, rows []uint32) *Vector {
 	if AllRows(rows) {
 		return Take(a, v, rows)
 	}
-	present := memory.Make[uint32](a, len(rows))
+	present, flags := memory.Make[uint32](a, len(rows)), memory.Make[int8](a, len(rows))
 	for i, row := range rows {
-		present[i] = min(row, uint32(v.Len-1))
+		present[i], flags[i] = min(row, uint32(v.Len-1)), simd.Flag(row != NoRow)
 	}
 	taken := Take(a, v, present)
-	for i, row := range rows {
-		if row == NoRow {
-			taken.SetNull(a, i)
-		}
-	}
+	taken.Valid = AllValid(a, taken, &Vector{Len: len(rows), Valid: PackFlags(a, flags)})
 	return taken
 }
 

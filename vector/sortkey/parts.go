@@ -3,6 +3,7 @@ package sortkey
 import (
 	"github.com/spillway-sql/spillway/memory"
 	"github.com/spillway-sql/spillway/vector"
+	"github.com/spillway-sql/spillway/vector/simd"
 	"github.com/spillway-sql/spillway/vector/types"
 )
 
@@ -33,8 +34,9 @@ func partOf(a *vector.Arena, v *vector.Vector, path ...int) *vector.Vector {
 		if v.Physical == types.Spans {
 			spans, element := vector.Values[vector.Span](v), uint32(part/len(v.Children))
 			for i, row := range rows {
-				if rows[i] = vector.NoRow; row != vector.NoRow && element < spans[row].Len {
-					rows[i] = spans[row].Offset + element
+				if row != vector.NoRow {
+					// Lengths vary too much for a branch. NoRow has every bit set.
+					rows[i] = (spans[row].Offset + element) | -uint32(simd.Flag(element >= spans[row].Len))
 				}
 			}
 		}
