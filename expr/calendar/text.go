@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
@@ -37,10 +36,7 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 	if width == 4 && n < 10000 {
 		return append(dst, '0'+byte(n/1000), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
 	}
-	for ; width > 1 && n < uint64(decimal.Pow10[width-1]); width-- {
-		dst = append(dst, '0')
-	}
-	return strconv.AppendUint(dst, n, 10)
+	return decimal.AppendUint(dst, n, width)
 }
 
 // appendFraction writes a point and microseconds without trailing zeros, or nothing for 0.
@@ -48,11 +44,7 @@ func appendFraction(dst []byte, micros uint64) []byte {
 	if micros == 0 {
 		return dst
 	}
-	width := 6
-	for ; micros%10 == 0; micros /= 10 {
-		width--
-	}
-	return appendPadded(append(dst, '.'), micros, width)
+	return decimal.AppendFraction(dst, 100*micros)
 }
 
 // scanner is the text that is still to be read.

@@ -1,9 +1,7 @@
 package kernel
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"strconv"
 
 	"github.com/spillway-sql/spillway/vector"
@@ -12,43 +10,12 @@ import (
 
 // The functions here read and write short numbers several times faster than strconv.
 
-const asciiZeros = 0x3030303030303030
-
-// eightDigits returns the decimal digits of n, which is below 1e8, one to a byte and the first lowest.
-func eightDigits(n uint64) uint64 {
-	w := n/10000 | n%10000<<32
-	hundreds := w * 10486 >> 20 & 0x0000007F0000007F
-	w = hundreds | (w-100*hundreds)<<16
-	tens := w * 103 >> 10 & 0x000F000F000F000F
-	return tens | (w-10*tens)<<8
-}
-
-// shortText returns the text of n, which is below 1e8, and its length.
-func shortText(n uint64) (text uint64, size int) {
-	w := eightDigits(n)
-	zeros := bits.TrailingZeros64(w|1<<56) &^ 7
-	return (w | asciiZeros) >> (zeros & 63), 8 - zeros>>3
-}
-
-func appendWord(dst []byte, text uint64, size int) []byte {
-	return binary.LittleEndian.AppendUint64(dst, text)[:len(dst)+size]
-}
-
-// AppendInt appends n in base 10. It may change the eight bytes after dst.
-func AppendInt(dst []byte, n int64) []byte {
-	if uint64(n) >= 1e8 {
-		return strconv.AppendInt(dst, n, 10)
-	}
-	text, size := shortText(uint64(n))
-	return appendWord(dst, text, size)
-}
-
 // Int returns a view of n in base 10.
 func (r *Row) Int(n int64) vector.View {
 	if uint64(n) >= 1e8 {
-		return r.Bytes(strconv.AppendInt(r.Buffer, n, 10))
+		return r.Bytes(decimal.AppendInt(r.Buffer, n))
 	}
-	text, size := shortText(uint64(n))
+	text, size := decimal.ShortText(uint64(n), 1)
 	return vector.View{Head: uint64(size) | text<<32, Tail: text >> 32}
 }
 
@@ -59,9 +26,8 @@ func appendFraction(dst []byte, x float64, size int) []byte {
 	if size != 64 || scaled/1e8 != x {
 		return strconv.AppendFloat(dst, x, 'f', -1, size)
 	}
-	n := int64(scaled)
-	fraction := eightDigits(uint64(n % 1e8))
-	return appendWord(append(AppendInt(dst, n/1e8), '.'), fraction|asciiZeros, 8-bits.LeadingZeros64(fraction)>>3)
+	n := uint64(int64(scaled))
+	return decimal.AppendFraction(decimal.AppendUint(dst, n/1e8, 1), n%1e8)
 }
 
 // readDigits reads the digits at the start of s as more digits of n, and returns what follows them.

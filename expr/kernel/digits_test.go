@@ -14,7 +14,7 @@ func TestShortNumbersAgreeWithTheStandardLibrary(t *testing.T) {
 	for range 200_000 {
 		n := random.Int64N(decimal.Pow10[random.IntN(19)]+1) - 1
 		text := strconv.FormatInt(n, 10)
-		if got := string(AppendInt(nil, n)); got != text {
+		if got := string(decimal.AppendInt(nil, n)); got != text {
 			t.Fatalf("%d is written as %s", n, got)
 		}
 		if uint64(n) < 1e8 {

@@ -37,7 +37,7 @@ func AppendFloat[T float32 | float64](dst []byte, x T) []byte {
 	case math.IsInf(f, 0):
 		return append(dst, "Infinity"...)
 	case f < 1e7 && f == math.Trunc(f):
-		return append(AppendInt(dst, int64(f)), ".0"...)
+		return append(decimal.AppendInt(dst, int64(f)), ".0"...)
 	case f < 1e7 && T(f) >= 1e-3:
 		return appendFraction(dst, f, size)
 	}

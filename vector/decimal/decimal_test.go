@@ -2,6 +2,8 @@ package decimal_test
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"math/big"
 	"testing"
 
@@ -55,6 +57,22 @@ func TestArithmeticMatchesExactFractions(t *testing.T) {
 			expect("remainder", new(big.Rat).Sub(p, whole.Mul(whole, q)), max(xs, ys))(decimal.Remainder(x, xs, y, ys), true)
 		}
 	})
+}
+
+func TestDigitsAgreeWithTheStandardLibrary(t *testing.T) {
+	for i := range int64(10_000) {
+		for _, n := range []int64{i, -i * 10_001, 1e8 - i, 1e8 + i, 1e16 - i, math.MinInt64 + i} {
+			scale, width := int(i%10), int(i%23)
+			want := "x" + new(big.Rat).SetFrac64(n, decimal.Pow10[scale]).FloatString(scale)
+			if got := decimal.Append([]byte("x"), decimal.FromInt64(n), scale); string(got) != want {
+				t.Fatalf("got %s, want %s", got, want)
+			}
+			want = fmt.Sprintf("x%0*d", width, uint64(n))
+			if got := decimal.AppendUint([]byte("x"), uint64(n), width); string(got) != want {
+				t.Fatalf("got %s, want %s", got, want)
+			}
+		}
+	}
 }
 
 func TestParse(t *testing.T) {

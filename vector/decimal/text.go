@@ -15,36 +15,6 @@ var (
 	ErrHuge = errors.New("decimal: too large for any scale")
 )
 
-// appendDigits appends the digits of x's magnitude, padded with zeros to at least width.
-func appendDigits(dst []byte, x Int128, width int) []byte {
-	m := magnitude(x)
-	if m[1] != 0 {
-		high, low := m.divWord(uint64(Pow10[wordDigits]))
-		dst = appendDigits(dst, Int128{high[0], int64(high[1])}, width-wordDigits)
-		return appendDigits(dst, Int128{Lo: low}, wordDigits)
-	}
-	var buffer [20]byte
-	digits := strconv.AppendUint(buffer[:0], m[0], 10)
-	for range width - len(digits) {
-		dst = append(dst, '0')
-	}
-	return append(dst, digits...)
-}
-
-// Append appends x, which has the given scale, in plain notation.
-func Append(dst []byte, x Int128, scale int) []byte {
-	if x.Hi < 0 {
-		dst = append(dst, '-')
-	}
-	dst = appendDigits(dst, x, scale+1)
-	if scale > 0 {
-		point := len(dst) - scale
-		dst = append(dst[:point+1], dst[point:]...)
-		dst[point] = '.'
-	}
-	return dst
-}
-
 // AppendScientific is Append, but with an exponent for numbers below 1e-6, as BigDecimal.toString has.
 func AppendScientific(dst []byte, x Int128, scale int) []byte {
 	var buffer [MaxDigits + 1]byte

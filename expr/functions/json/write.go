@@ -51,9 +51,9 @@ func (w *Writer) Append(dst []byte, v *vector.Vector, i int) []byte {
 	case types.KindDouble:
 		return appendFloat(dst, kernel.At[float64](v, i))
 	case types.KindInt:
-		return kernel.AppendInt(dst, int64(kernel.At[int32](v, i)))
+		return decimal.AppendInt(dst, int64(kernel.At[int32](v, i)))
 	case types.KindBigInt:
-		return kernel.AppendInt(dst, kernel.At[int64](v, i))
+		return decimal.AppendInt(dst, kernel.At[int64](v, i))
 	case types.KindBoolean, types.KindTinyInt, types.KindSmallInt, types.KindDecimal:
 		return appendPlain(dst, v, i)
 	case types.KindStruct:

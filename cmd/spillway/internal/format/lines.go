@@ -136,9 +136,9 @@ func (f *formatter) format(batch []arrow.Array) error {
 			case c.valid != nil && bitutil.BitIsNotSet(c.valid, c.firstValid+i):
 				lines = append(lines, f.null...)
 			case c.kind == integerCell:
-				lines = appendNumber(lines, decimal.Int128{Lo: uint64(c.integers[i]), Hi: c.integers[i] >> 63}, 0)
+				lines = decimal.Append(lines, decimal.FromInt64(c.integers[i]), 0)
 			case c.kind == decimalCell:
-				lines = appendNumber(lines, decimal.Int128{Lo: c.decimals[i].LowBits(), Hi: c.decimals[i].HighBits()}, c.scale)
+				lines = decimal.Append(lines, decimal.Int128{Lo: c.decimals[i].LowBits(), Hi: c.decimals[i].HighBits()}, c.scale)
 			case c.kind == dateCell:
 				lines = f.dates.append(lines, c.days[i], f.quote)
 			case c.kind == doubleCell:

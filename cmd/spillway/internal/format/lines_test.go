@@ -1,21 +1,17 @@
 package format
 
 import (
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/text"
-	"pgregory.net/rapid"
 
 	"github.com/spillway-sql/spillway"
-	"github.com/spillway-sql/spillway/vector/decimal"
 )
 
 func newSession(t *testing.T) *spillway.Session {
@@ -47,22 +43,6 @@ func printed(t *testing.T, session *spillway.Session, name, query string, window
 		t.Fatal(err)
 	}
 	return out.String(), printer
-}
-
-func TestNumbersAreAsTheCastWritesThem(t *testing.T) {
-	check := func(t interface{ Fatalf(string, ...any) }, x decimal.Int128, scale int) {
-		if got, want := appendNumber([]byte("x"), x, scale), decimal.Append([]byte("x"), x, scale); !bytes.Equal(got, want) {
-			t.Fatalf("got %s, want %s", got, want)
-		}
-	}
-	for x := range int64(10_000) {
-		for _, x := range []int64{x, -x * 10_001, 1e8 - x, math.MinInt64 + x} {
-			check(t, decimal.Int128{Lo: uint64(x), Hi: x >> 63}, int(x&7))
-		}
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		check(t, decimal.Int128{Lo: rapid.Uint64().Draw(t, "low"), Hi: rapid.Int64Range(-2, 2).Draw(t, "high")}, rapid.IntRange(0, 9).Draw(t, "scale"))
-	})
 }
 
 // The format report has each cell as the engine casts it.
