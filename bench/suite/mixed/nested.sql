@@ -19,3 +19,9 @@ SELECT count_if(array_contains(tags, 'gift')), sum({{size(array_distinct(scores)
 -- lambdas
 SELECT sum({{aggregate(transform(items, i -> i.quantity), 0, (a, q) -> a + q) ~ list_sum(list_transform(items, lambda i: i.quantity))}}),
   sum({{size(filter(scores, s -> s > 50)) ~ len(list_filter(scores, lambda s: s > 50))}}) FROM orders;
+
+-- sort_by_tags
+SELECT sum(place * (id % 7)) FROM (SELECT id, row_number() OVER (ORDER BY tags, id) AS place FROM orders) t;
+
+-- join_on_scores
+SELECT p.category, count(*) FROM orders o JOIN products p ON array_contains(o.scores, p.id) WHERE p.id < 40 GROUP BY 1;

@@ -27,3 +27,6 @@ SELECT max(printf('%s-%05d (%s)', country, id, plan)), max({{format_number(id * 
 SELECT {{parse_url(url, 'HOST') ~ split_part(url, '/', 3)}} AS host,
   {{parse_url(url, 'QUERY', 'utm_source') ~ nullif(regexp_extract(url, '[?&]utm_source=([^&]*)', 1), '')}} AS source, count(*)
 FROM logs WHERE ts < '2024-03-01' AND {{octet_length ~ strlen}}(url) = length(url) GROUP BY 1, 2;
+
+-- casts_to_text
+SELECT max(CAST(ts AS STRING)), max(CAST(id * 1000003 AS STRING)), max(CAST(latency_ms AS STRING)) FROM logs;
