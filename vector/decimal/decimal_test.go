@@ -75,6 +75,19 @@ func TestDigitsAgreeWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+// A wide number's low word alone may look short.
+func TestDigitsOfNumbersAroundOneWord(t *testing.T) {
+	vectortest.Check(t, func(t *rapid.T) {
+		x := decimal.Int128{Lo: rapid.Uint64().Draw(t, "low"), Hi: rapid.Int64Range(-2, 2).Draw(t, "high")}
+		scale, exact := rapid.IntRange(0, 9).Draw(t, "scale"), big.NewInt(x.Hi)
+		exact.Lsh(exact, 64).Add(exact, new(big.Int).SetUint64(x.Lo))
+		want := "x" + new(big.Rat).SetFrac(exact, big.NewInt(decimal.Pow10[scale])).FloatString(scale)
+		if got := decimal.Append([]byte("x"), x, scale); string(got) != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	})
+}
+
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{"1.005": "1.01", "-.5": "-0.50", "+1.E2": "100.00", "1e-999999999": "0.00", "0e9": "0.00"} {
 		if got, err := decimal.Parse(text, 2); err != nil || decimal.Format(got, 2) != want {
