@@ -11,6 +11,9 @@ type Batch struct {
 	Len     int
 }
 
+// BatchOf returns a batch whose one column is v.
+func BatchOf(v *Vector) *Batch { return &Batch{Columns: []*Vector{v}, Len: v.Len} }
+
 // Select returns the given rows of b without copying values. It keeps rows.
 func (b *Batch) Select(a *Arena, rows []uint32) *Batch {
 	selected := &Batch{Columns: make([]*Vector, len(b.Columns)), Len: len(rows)}

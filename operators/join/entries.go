@@ -35,7 +35,7 @@ func (m *matcher) first(a *vector.Arena, t *table, left *vector.Batch) (entries 
 	}
 	if known.firsts == nil {
 		known.firsts = memory.Make[uint32](m.op.Budget, base.Len)
-		known.exact = m.lookUp(a, t, &vector.Batch{Columns: []*vector.Vector{base}, Len: base.Len}, known.firsts)
+		known.exact = m.lookUp(a, t, vector.BatchOf(base), known.firsts)
 	}
 	onlyFirsts := t.Next() == nil || !m.node.Kind.GivesRight() && m.condition == nil && m.test == nil
 	return vector.Pick(a, known.firsts, left.Columns[0].Codes), known.exact && onlyFirsts

@@ -70,7 +70,7 @@ func (j *joiner) newLookupTable(a *vector.Arena, budget *memory.Budget, right *v
 	if right.Physical == types.Spans {
 		values = right.Children[0]
 	}
-	index, err := keys.NewIndex(budget, keys.On(a), batchOf(values), []bool{false}, j.op.Env.Settings.CollideHashes)
+	index, err := keys.NewIndex(budget, keys.On(a), vector.BatchOf(values), []bool{false}, j.op.Env.Settings.CollideHashes)
 	if err != nil {
 		return nil, err
 	}
@@ -99,10 +99,6 @@ func valuesIn(a *vector.Arena, v *vector.Vector) int {
 	return count
 }
 
-func batchOf(v *vector.Vector) *vector.Batch {
-	return &vector.Batch{Columns: []*vector.Vector{v}, Len: v.Len}
-}
-
 // findElements pairs each of arrays with the index's first row for each of its elements, once. It passes on up to size pairs at a time.
 func (t *lookupTable) findElements(a *vector.Arena, arrays *vector.Vector, size int, use func(pairs) error) error {
 	arrays = vector.Flatten(a, arrays)
@@ -119,7 +115,7 @@ func (t *lookupTable) findElements(a *vector.Arena, arrays *vector.Vector, size 
 				positions = append(positions, spans[row].Offset+uint32(k))
 			}
 		}
-		entries := t.index.First(a, batchOf(vector.Select(a, arrays.Children[0], positions)))
+		entries := t.index.First(a, vector.BatchOf(vector.Select(a, arrays.Children[0], positions)))
 		found := pairs{left: positions[:0], right: entries[:0]}
 		for row := start; row < end; row++ {
 			own := entries[:length(row)]
@@ -152,7 +148,7 @@ func (m *matcher) matchByLookups(d *operators.Driver, t *table, left *vector.Bat
 			err = chains.findElements(d.Arena, sides[k], m.op.Env.Settings.BatchRows, walk)
 			continue
 		}
-		entries := chains.index.First(d.Arena, batchOf(sides[k]))
+		entries := chains.index.First(d.Arena, vector.BatchOf(sides[k]))
 		if chains.firsts != nil {
 			simd.Gather(entries, chains.firsts, entries)
 		}

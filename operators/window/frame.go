@@ -124,7 +124,7 @@ func (r *rangeEdge) positions(a *vector.Arena) ([]int64, error) {
 		return nil, err
 	}
 	value = vector.FlattenNarrow(a, value)
-	bounds, keys := &vector.Batch{Columns: []*vector.Vector{value}, Len: value.Len}, r.keys
+	bounds, keys := vector.BatchOf(value), r.keys
 	var ordinals []int64
 	if sortkey.HasOrdinals(value.Physical) {
 		ordinals = sortkey.Ordinals(a, value)

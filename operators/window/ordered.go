@@ -79,5 +79,5 @@ func (e *evaluation) finishEach(a *vector.Arena, finish *expr.Expr, lists *vecto
 // finish applies a plan.WindowCall's Finish to the results of its Call.
 func (e *evaluation) finish(a *vector.Arena, finish *expr.Expr, results *vector.Vector) (*vector.Vector, error) {
 	input := []expr.Column{{ID: plan.FinishInput, Type: results.Type}}
-	return e.evalOver(a, finish, input, &vector.Batch{Columns: []*vector.Vector{results}, Len: results.Len})
+	return e.evalOver(a, finish, input, vector.BatchOf(results))
 }

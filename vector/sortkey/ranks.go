@@ -57,7 +57,7 @@ func rank(a *vector.Arena, budget *memory.Budget, v *vector.Vector, r *valueRang
 	mark := a.Mark()
 	for from := 0; from < v.Len; a.Rewind(mark) {
 		part := vector.Slice(a, v, from, min(vector.BatchRows, v.Len-from))
-		from += copy(numbers[from:], groups.Assign(a, &vector.Batch{Columns: []*vector.Vector{part}, Len: part.Len}))
+		from += copy(numbers[from:], groups.Assign(a, vector.BatchOf(part)))
 		if distinct := groups.Len(); distinct > from/4+vector.BatchRows/2 || budget.Used() > room {
 			memory.Release(budget, numbers)
 			return nil

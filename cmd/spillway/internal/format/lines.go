@@ -136,7 +136,7 @@ func (f *formatter) format(batch []arrow.Array) error {
 			case c.valid != nil && bitutil.BitIsNotSet(c.valid, c.firstValid+i):
 				lines = append(lines, f.null...)
 			case c.kind == integerCell:
-				lines = decimal.Append(lines, decimal.FromInt64(c.integers[i]), 0)
+				lines = decimal.AppendInt(lines, c.integers[i])
 			case c.kind == decimalCell:
 				lines = decimal.Append(lines, decimal.Int128{Lo: c.decimals[i].LowBits(), Hi: c.decimals[i].HighBits()}, c.scale)
 			case c.kind == dateCell:
